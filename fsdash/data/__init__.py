@@ -1,0 +1,1 @@
+"""Files in, a validated data set out; splits and preparation."""
