@@ -1,0 +1,244 @@
+"""Which rows train, which choose the cutoff, and which give the reported score."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from fsdash.data.dataset import TEST, TRAIN, VALIDATION, Dataset
+from fsdash.errors import InputError
+from fsdash.settings import Settings, setting
+
+SHARES = (0.7, 0.1, 0.2)  # indexed by TRAIN, VALIDATION, TEST
+WATCHED_SHARE = SHARES[VALIDATION] / (SHARES[TRAIN] + SHARES[VALIDATION])
+NO_ROWS = np.array([], dtype=np.int64)
+# Below these a single validation part is too noisy to choose a cutoff on.
+LEAST_VALIDATION_ROWS = 100
+LEAST_VALIDATION_ROWS_A_CLASS = 5
+LEAST_VALIDATION_GROUPS = 3
+IMBALANCE_RATIO = 3
+
+
+@dataclass(frozen=True)
+class SplitSettings(Settings):
+    scheme: str = setting(
+        "auto",
+        "Scheme",
+        "Auto holds rows out when there are enough of them, and cross-validates when there are not.",
+        choices=("auto", "holdout", "cross-validation"),
+    )
+    folds: int = setting(5, "Folds", "Parts in one round of cross-validation.", low=3, high=10)
+    repeats: int = setting(2, "Repeats", "Rounds of cross-validation, each dealt afresh.", low=1, high=20)
+    train_rows: int | None = setting(
+        None,
+        "Most training rows",
+        "Train on a sample this large.",
+        low=10,
+        high=10**8,
+        kind=int,
+        advanced=True,
+    )
+    test_rows: int | None = setting(
+        None, "Most test rows", "Test on a sample this large.", low=10, high=10**8, kind=int, advanced=True
+    )
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    """Everything is fitted on `train` and scored on `held`."""
+
+    train: np.ndarray
+    held: np.ndarray
+    repeat: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """Under cross-validation `validation` is empty and `folds` cover `train`.
+
+    Where `test` is empty too, the folds also give the reported score, with k chosen by inner folds.
+    """
+
+    train: np.ndarray
+    validation: np.ndarray
+    test: np.ndarray
+    folds: list[Fold]
+    reason: str
+
+    @property
+    def nested(self) -> bool:
+        return len(self.test) == 0
+
+    @property
+    def title(self) -> str:
+        if not self.folds:
+            return "Held-out rows"
+        repeats = self.folds[-1].repeat + 1
+        nested = "nested " if self.nested else ""
+        return f"{repeats} × {len(self.folds) // repeats}-fold {nested}cross-validation"
+
+    def inner_folds(self) -> list[Fold]:
+        """One for each pair of a repeat's folds: it holds out both, so it serves as an inner fold of either."""
+        held = [
+            (a, np.union1d(a.held, b.held)) for a, b in combinations(self.folds, 2) if a.repeat == b.repeat
+        ]
+        return [Fold(np.setdiff1d(self.train, rows), rows, fold.repeat) for fold, rows in held]
+
+
+def is_imbalanced(y: np.ndarray) -> bool:
+    counts = np.bincount(y)
+    return bool(counts.max() >= IMBALANCE_RATIO * counts[counts > 0].min())
+
+
+def make_split(dataset: Dataset, settings: SplitSettings, seed: int) -> Split:
+    everything = np.arange(dataset.n_rows)
+    (train, validation, test), origin, fixed = _held_out(dataset, seed)
+    train, test = (
+        sample_rows(dataset.y, rows, most, seed)
+        for rows, most in ((train, settings.train_rows), (test, settings.test_rows))
+    )
+    shortfall = _shortfall(dataset, train, validation)
+    # Shuffled folds would train on the future, so a time column always holds out.
+    if (
+        settings.scheme == "holdout"
+        or dataset.times is not None
+        or (settings.scheme == "auto" and not shortfall)
+    ):
+        if not len(validation) or not len(test) or len(np.unique(dataset.y[train])) < 2:
+            raise InputError(
+                "The rows cannot fill a training part with two classes, a validation part and a test part. "
+                "Use cross-validation (without a time column), or add rows."
+            )
+        return Split(train, validation, test, [], origin)
+    rows, test = (np.union1d(train, validation), test) if fixed else (everything, NO_ROWS)
+    why = (
+        "Chosen in the settings."
+        if settings.scheme != "auto"
+        else f"{shortfall}, too few to trust a cutoff on."
+    )
+    rest = (
+        "The file's own test rows stay untouched."
+        if fixed
+        else "Every row is tested, by models that never saw it."
+    )
+    return Split(rows, NO_ROWS, test, make_folds(dataset, rows, settings, seed), f"{why} {rest}")
+
+
+def make_folds(dataset: Dataset, rows: np.ndarray, settings: SplitSettings, seed: int) -> list[Fold]:
+    _require_splittable(dataset, rows)
+    n_units = len(rows) if dataset.units is None else len(np.unique(dataset.units[rows]))
+    shares = [1.0] * min(settings.folds, n_units)
+    return [
+        Fold(np.setdiff1d(rows, held), held, repeat)
+        for repeat in range(settings.repeats)
+        for held in deal(dataset.y, dataset.units, rows, shares, [seed, repeat])
+        if len(held)
+    ]
+
+
+def deal(
+    y: np.ndarray, units: np.ndarray | None, rows: np.ndarray, shares: Sequence[float], seed: int | list[int]
+) -> list[np.ndarray]:
+    """Divide rows in these proportions, class by class, keeping each unit whole."""
+    random = np.random.default_rng(seed)
+    target = np.asarray(shares) / np.sum(shares)
+    if units is None:
+        shuffled = random.permutation(len(rows))
+        by_class = shuffled[np.argsort(y[rows][shuffled], kind="stable")]
+        # Each part takes evenly spaced turns, so any run of rows (a class) is divided in proportion.
+        turns = (np.arange(len(rows))[:, None] + 0.5) / target
+        part = np.empty(len(rows), dtype=np.int64)
+        part[by_class] = np.argsort(turns, axis=None, kind="stable")[: len(rows)] % len(target)
+    else:
+        unit = np.unique(units[rows], return_inverse=True)[1]
+        part = _deal_units(y[rows], unit, target, random)[unit]
+    return [rows[part == index] for index in range(len(target))]
+
+
+def sample_rows(y: np.ndarray, rows: np.ndarray, most: int | None, seed: int) -> np.ndarray:
+    """At most `most` rows, in the classes' proportions."""
+    if most is None or len(rows) <= most:
+        return rows
+    return deal(y, None, rows, [most, len(rows) - most], seed)[0]
+
+
+def _deal_units(
+    y: np.ndarray, unit: np.ndarray, target: np.ndarray, random: np.random.Generator
+) -> np.ndarray:
+    counts = np.zeros((unit.max() + 1, y.max() + 1))
+    np.add.at(counts, (unit, y), 1)
+    weight = counts / np.maximum(counts.sum(axis=0), 1)
+    # Large units go first, while there is room to even them out; near-equal ones in random order.
+    order = np.argsort(-weight.sum(axis=1) * random.uniform(0.5, 1, len(weight)))
+    filled = np.zeros((len(target), weight.shape[1]))
+    part = np.empty(len(weight), dtype=np.int64)
+    for index in order:
+        fullness = ((filled + weight[index] / 2) @ weight[index] + 1e-9 * filled.sum(axis=1)) / target
+        part[index] = np.argmin(fullness)
+        filled[part[index]] += weight[index]
+    return part
+
+
+def _held_out(dataset: Dataset, seed: int) -> tuple[list[np.ndarray], str, bool]:
+    """The three parts, where they come from, and whether the data itself fixes the test rows."""
+    whole = "" if dataset.units is None else f", with each {dataset.group or dataset.clip} kept whole"
+    if dataset.parts is not None and (dataset.parts == TEST).any():
+        train, validation, test = (
+            np.flatnonzero(dataset.parts == part) for part in (TRAIN, VALIDATION, TEST)
+        )
+        _require_splittable(dataset, np.union1d(train, validation))
+        if len(validation):
+            return [train, validation, test], "The file's own split.", True
+        parts = deal(dataset.y, dataset.units, train, SHARES[:2], seed)
+        return [*parts, test], f"The file's own test rows; an eighth of the rest validates{whole}.", True
+    if dataset.times is not None:
+        return (
+            _past_and_future(dataset, dataset.times),
+            f"The past trains and the latest rows test{whole}.",
+            True,
+        )
+    rows = np.arange(dataset.n_rows)
+    _require_splittable(dataset, rows)
+    return deal(dataset.y, dataset.units, rows, SHARES, seed), f"A stratified 70/10/20 split{whole}.", False
+
+
+def _past_and_future(dataset: Dataset, times: np.ndarray) -> list[np.ndarray]:
+    times = np.where(np.isnan(times), np.nanmin(times), times)
+    if dataset.units is not None:
+        # A unit stands at its last row, so that nothing in training is later than the boundary.
+        last = np.full(dataset.units.max() + 1, -np.inf)
+        np.maximum.at(last, dataset.units, times)
+        times = last[dataset.units]
+    part = np.searchsorted(np.quantile(times, np.cumsum(SHARES)[:2]), times, side="left")
+    return [np.flatnonzero(part == index) for index in (TRAIN, VALIDATION, TEST)]
+
+
+def _shortfall(dataset: Dataset, train: np.ndarray, validation: np.ndarray) -> str:
+    if len(validation) < LEAST_VALIDATION_ROWS:
+        return f"A validation part would hold {len(validation)} rows"
+    rarest = np.bincount(dataset.y[validation], minlength=dataset.n_classes)[
+        np.unique(dataset.y[train])
+    ].min()
+    if rarest < LEAST_VALIDATION_ROWS_A_CLASS:
+        return f"A validation part would hold {rarest} rows of the smallest class"
+    if (
+        dataset.units is not None
+        and (units := len(np.unique(dataset.units[validation]))) < LEAST_VALIDATION_GROUPS
+    ):
+        return f"A validation part would hold {units} of the groups"
+    return ""
+
+
+def _require_splittable(dataset: Dataset, rows: np.ndarray) -> None:
+    units = rows if dataset.units is None else dataset.units[rows]
+    pairs = np.unique(units * dataset.n_classes + dataset.y[rows])
+    counts = np.bincount(pairs % dataset.n_classes, minlength=dataset.n_classes)
+    if (counts == 1).any() or (counts >= 3).sum() < 2:
+        smallest = int(np.argmin(np.where(counts > 0, counts, np.inf) if (counts > 0).sum() > 1 else counts))
+        what = "row(s)" if dataset.units is None else f"group(s) of {dataset.group or dataset.clip!r}"
+        other = "" if dataset.units is None else ", or choose another group column"
+        raise InputError(
+            f"The class {dataset.class_names[smallest]!r} has only {counts[smallest]} {what} to learn from, "
+            f"too few to split. Drop or merge the class, add rows{other}."
+        )

@@ -1,0 +1,1 @@
+"""One file a ranking method, and the one table that lists them."""

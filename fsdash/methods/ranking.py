@@ -1,0 +1,65 @@
+"""What a method receives and what it returns."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingData:
+    """Prepared training rows: standardised, without gaps or constant columns. Never test rows."""
+
+    X: np.ndarray  # rows x inputs, float32; a method leaves it as it is
+    y: np.ndarray  # a class may be absent
+    n_classes: int
+    source: np.ndarray  # each input's feature, ascending from 0; a category has several inputs
+    units: np.ndarray | None  # groups that a method's own inner splits must keep whole
+    seed: int
+    device: str
+    # The trained baseline's (weight: units x inputs, bias) by layer, for the methods that read it.
+    baseline: Sequence[tuple[np.ndarray, np.ndarray]] = ()
+
+    @property
+    def n_features(self) -> int:
+        return int(self.source[-1]) + 1
+
+
+@dataclass(frozen=True, eq=False)
+class Ranking:
+    """One finite score a feature; higher is better."""
+
+    scores: np.ndarray
+    subset_size: int | None = None  # where the method picks a subset: it is the top this many
+    by_class: np.ndarray | None = None  # features x classes, where the method has such a view
+    note: str = ""  # what the user should know, such as that rows were sampled
+    history: dict[str, list[float]] | None = None  # a search's course, by generation
+    usable: np.ndarray | None = None  # False for a feature that is constant in training
+
+    @cached_property
+    def order(self) -> np.ndarray:
+        """Every feature, best first. Ties go to the earlier column, and unusable features come last."""
+        unusable = np.zeros(len(self.scores), dtype=bool) if self.usable is None else ~self.usable
+        return np.lexsort((-self.scores, unusable))
+
+    def spread(self, features: np.ndarray, n_features: int) -> "Ranking":
+        """This ranking of `features`, as one of all `n_features`."""
+
+        def placed(values: np.ndarray, rest: float) -> np.ndarray:
+            full = np.full((n_features, *values.shape[1:]), rest, dtype=values.dtype)
+            full[features] = values
+            return full
+
+        return replace(
+            self,
+            scores=placed(self.scores.astype(np.float64), min(0.0, self.scores.min())),
+            by_class=None if self.by_class is None else placed(self.by_class, 0.0),
+            usable=placed(np.ones(len(features), dtype=bool), False),
+        )
+
+    def selection_order(self, pinned: Sequence[int] = (), banned: Sequence[int] = ()) -> np.ndarray:
+        """The features that can be kept, pinned ones first: the top k are its first k."""
+        order = self.order if self.usable is None else self.order[self.usable[self.order]]
+        order = order[~np.isin(order, banned)]
+        return order[np.argsort(~np.isin(order, pinned), kind="stable")]

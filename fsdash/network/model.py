@@ -1,0 +1,185 @@
+"""Multilayer perceptrons that run side by side.
+
+A `Network` holds one or more members with the same hidden layers, each reading its own slice of the
+input columns. All parameters share one flat buffer, so an optimiser step is one call, and gradients
+are written straight into its twin: on small networks autograd costs more than the arithmetic.
+"""
+
+import math
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from fsdash.network.device import has_bfloat16
+
+# One layer of one member: weight (units x inputs) and bias.
+Layer = tuple[np.ndarray, np.ndarray]
+
+_ACTIVATE = {"relu": torch.relu_, "sigmoid": torch.sigmoid_, "tanh": torch.tanh_}
+_LEAST_BFLOAT16_WEIGHTS = 8_000  # a member; below this, converting costs more than it saves
+_PREDICTION_CELLS = 1 << 22
+
+
+class Views:
+    """The layers' windows on a flat buffer."""
+
+    def __init__(self, flat: Tensor, inputs: list[int], sizes: list[int]) -> None:
+        pieces = [
+            piece.view(shape)
+            for shape, piece in zip(
+                shapes := self.shapes(inputs, sizes), flat.split([math.prod(s) for s in shapes]), strict=True
+            )
+        ]
+        self.flat = flat
+        self.first = pieces[0]  # every member's inputs, stacked, by units
+        self.first_by_member = self.first.split(inputs)
+        self.later = pieces[1 : len(sizes)]  # members x inputs x units
+        self.biases = pieces[len(sizes) :]  # members x 1 x units
+
+    @staticmethod
+    def shapes(inputs: list[int], sizes: list[int]) -> list[tuple[int, ...]]:
+        later = [(len(inputs), a, b) for a, b in pairwise(sizes)]
+        return [(sum(inputs), sizes[0]), *later, *[(len(inputs), 1, size) for size in sizes]]
+
+
+class Network:
+    def __init__(
+        self, columns: Sequence[slice], sizes: Sequence[int], activation: str, seed: int, device: str
+    ) -> None:
+        """`sizes` are the hidden widths, then the number of classes."""
+        self.sizes, self.activation, self.device = list(sizes), activation, torch.device(device)
+        self._allocate(columns)
+        # Drawn on the CPU, member by member: the start depends on neither the device nor the neighbours.
+        for member, inputs in enumerate(self.inputs):
+            generator = torch.Generator().manual_seed(seed)
+            matrices = [
+                self.weights.first_by_member[member],
+                *(layer[member] for layer in self.weights.later),
+            ]
+            for matrix, fan_in in zip(matrices, [inputs, *self.sizes], strict=False):
+                bound = max(fan_in, 1) ** -0.5
+                matrix.copy_(torch.empty(matrix.shape).uniform_(-bound, bound, generator=generator))
+
+    @classmethod
+    def from_layers(cls, layers: Sequence[Layer], activation: str, device: str = "cpu") -> "Network":
+        network = cls(
+            [slice(0, layers[0][0].shape[1])], [len(bias) for _, bias in layers], activation, 0, device
+        )
+        targets = [network.weights.first, *network.weights.later]
+        for (weight, bias), target, target_bias in zip(layers, targets, network.weights.biases, strict=True):
+            target.copy_(torch.tensor(weight.T))
+            target_bias.copy_(torch.tensor(bias))
+        return network
+
+    def _allocate(self, columns: Sequence[slice]) -> None:
+        self.columns = list(columns)
+        self.inputs = [span.stop - span.start for span in columns]
+        size = sum(math.prod(shape) for shape in Views.shapes(self.inputs, self.sizes))
+        halved = size >= _LEAST_BFLOAT16_WEIGHTS * len(columns) and has_bfloat16(self.device)
+        self.dtype = torch.bfloat16 if halved else torch.float32
+        self.weights = self.views(torch.zeros(size, device=self.device))
+        self.gradient = self.views(torch.zeros_like(self.weights.flat))
+        # Products run on these; in float32 they are the same buffers.
+        self._working = self.views(self.weights.flat.to(self.dtype))
+        self._working_gradient = self.views(self.gradient.flat.to(self.dtype))
+
+    def views(self, flat: Tensor) -> Views:
+        return Views(flat, self.inputs, self.sizes)
+
+    def layers(self, member: int = 0) -> list[Layer]:
+        matrices = [self.weights.first_by_member[member], *(layer[member] for layer in self.weights.later)]
+        return [
+            (matrix.T.cpu().numpy().copy(), bias[member, 0].cpu().numpy().copy())
+            for matrix, bias in zip(matrices, self.weights.biases, strict=True)
+        ]
+
+    def input_norms(self) -> Tensor:
+        """The length of each input's first-layer weights: what the group penalty adds up."""
+        return torch.linalg.vector_norm(self.weights.first, dim=1)
+
+    def member_norms(self) -> Tensor:
+        norms = self.input_norms()
+        return torch.stack([norms[a:b].sum() for a, b in pairwise(accumulate(self.inputs, initial=0))])
+
+    def cut(self, flat: Tensor, keep: Tensor) -> Tensor:
+        """A buffer laid out like the weights, without the dropped inputs' rows."""
+        first = self.views(flat).first
+        return torch.cat([first[keep].flatten(), flat[first.numel() :]])
+
+    def keep_inputs(self, keep: Tensor) -> None:
+        """Shrink a one-member network to these inputs."""
+        flat = self.cut(self.weights.flat, keep)
+        self._allocate([slice(0, len(keep))])
+        self.weights.flat.copy_(flat)
+
+    def deepened(self, seed: int) -> "Network":
+        """These hidden layers, with a fresh one and a fresh output layer on top."""
+        sizes = [*self.sizes[:-1], *self.sizes[-2:]]
+        deeper = Network(self.columns, sizes, self.activation, seed, str(self.device))
+        trained = [self.weights.first, *self.weights.later[:-1], *self.weights.biases[:-1]]
+        fresh = [deeper.weights.first, *deeper.weights.later[:-2], *deeper.weights.biases[:-2]]
+        for source, target in zip(trained, fresh, strict=True):
+            target.copy_(source)
+        return deeper
+
+    def _forward(
+        self, x: Tensor, views: Views, masks: Sequence[Tensor]
+    ) -> tuple[Tensor, list[Tensor], list[Tensor]]:
+        """Logits, and each hidden layer before and after dropout."""
+        signal = x.new_empty(len(self.columns), len(x), self.sizes[0])
+        for span, weight, out in zip(self.columns, views.first_by_member, signal.unbind(), strict=True):
+            torch.mm(x[:, span], weight, out=out)
+        signal += views.biases[0]
+        active, passed = [], []
+        for depth, weight in enumerate(views.later):
+            active.append(_ACTIVATE[self.activation](signal))
+            if not masks:
+                passed.append(signal)
+            else:
+                # ReLU's slope can be read from the dropped-out values, which saves a buffer.
+                passed.append(
+                    signal.mul_(masks[depth]) if self.activation == "relu" else signal * masks[depth]
+                )
+            signal = torch.baddbmm(views.biases[depth + 1], passed[-1], weight)
+        return signal.float(), active, passed
+
+    def backpropagate(self, x: Tensor, targets: Tensor, masks: Sequence[Tensor]) -> None:
+        """Fill `gradient` with that of each member's mean cross-entropy against `targets` (rows x classes)."""
+        weights, gradient = self._working, self._working_gradient
+        weights.flat.copy_(self.weights.flat)
+        logits, active, passed = self._forward(x, weights, masks)
+        # Classes first: softmax is several times faster along a long axis than across a short one.
+        probabilities = logits.mT.contiguous().softmax(dim=1).mT
+        delta = probabilities.sub_(targets).div_(len(x)).to(self.dtype)
+        for depth in reversed(range(len(weights.later))):
+            torch.bmm(passed[depth].mT, delta, out=gradient.later[depth])
+            torch.sum(delta, dim=1, keepdim=True, out=gradient.biases[depth + 1])
+            delta = torch.bmm(delta, weights.later[depth].mT)
+            if masks:
+                delta *= masks[depth]
+            delta = self._through_activation(delta, active[depth])
+        torch.sum(delta, dim=1, keepdim=True, out=gradient.biases[0])
+        across = x.T
+        for span, member, out in zip(self.columns, delta.unbind(), gradient.first_by_member, strict=True):
+            torch.mm(across[span], member, out=out)
+        self.gradient.flat.copy_(gradient.flat)
+
+    def _through_activation(self, delta: Tensor, active: Tensor) -> Tensor:
+        if self.activation == "relu":
+            return torch.ops.aten.threshold_backward.grad_input(delta, active, 0, grad_input=delta)
+        return delta.mul_(active * (1 - active) if self.activation == "sigmoid" else 1 - active * active)
+
+    def logits(self, X: Tensor, *, exact: bool = True) -> Tensor:
+        """Members x rows x classes. Without `exact`, in the training precision."""
+        views = self.weights if exact else self._working
+        views.flat.copy_(self.weights.flat)
+        step = max(1, _PREDICTION_CELLS // max(X.shape[1], len(self.columns) * max(self.sizes)))
+        blocks = (block.to(self.device, views.flat.dtype) for block in X.split(step))
+        return torch.cat([self._forward(block, views, ())[0] for block in blocks], dim=1)
+
+    def probabilities(self, X: np.ndarray) -> np.ndarray:
+        """Members x rows x classes."""
+        return self.logits(torch.as_tensor(X)).softmax(dim=2).cpu().numpy()

@@ -1,0 +1,98 @@
+"""What a user can set about a network, and what is chosen from the data. Imports no torch."""
+
+import math
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+from fsdash.settings import Settings, setting
+
+
+@dataclass(frozen=True)
+class NetworkSettings(Settings):
+    layers: int = setting(1, "Hidden layers", "More layers can learn more tangled patterns.", low=1, high=6)
+    width: int | None = setting(
+        None,
+        "Width",
+        "Units in each hidden layer. Auto is 256, or fewer on wide data.",
+        low=2,
+        high=4096,
+        kind=int,
+    )
+    epochs: int | None = setting(
+        None,
+        "Epochs",
+        "Passes over the training rows. Auto suits their number.",
+        low=1,
+        high=100_000,
+        kind=int,
+    )
+    penalty: float = setting(
+        0.01,
+        "Group penalty",
+        "Pushes unneeded features' weights to zero, which sharpens the curve.",
+        low=0,
+        high=1,
+    )
+    activation: str = setting(
+        "relu",
+        "Activation",
+        "What each hidden unit applies.",
+        choices=("relu", "sigmoid", "tanh"),
+        advanced=True,
+    )
+    dropout: float = setting(
+        0.4, "Dropout", "The share of hidden units switched off at each step.", low=0, high=0.9, advanced=True
+    )
+    learning_rate: float = setting(
+        0.003, "Learning rate", "The size of Adam's steps.", low=1e-6, high=1000, advanced=True
+    )
+    batch: int | None = setting(
+        None,
+        "Batch",
+        "Rows a step. Auto is 128, or 512 on long data.",
+        low=1,
+        high=65_536,
+        kind=int,
+        advanced=True,
+    )
+    schedule: str = setting(
+        "decay",
+        "Schedule",
+        "Decay takes the rate to zero over the second half; plateau halves it when validation stalls.",
+        choices=("decay", "plateau", "constant"),
+        advanced=True,
+    )
+    class_weights: str = setting(
+        "auto",
+        "Class weights",
+        "Balanced gives each class the same say. Auto does so when one is three times another's size.",
+        choices=("auto", "balanced", "none"),
+        advanced=True,
+    )
+    pretraining: bool = setting(
+        False, "Layer-wise pretraining", "Grow the network one hidden layer at a time.", advanced=True
+    )
+    early_stopping: bool = setting(
+        True, "Early stopping", "Keep the epoch with the lowest validation loss.", advanced=True
+    )
+
+    def sized(self, rows: int, inputs: int) -> tuple[int, int, int]:
+        """Width, batch and epochs, with each "auto" filled in."""
+        width = self.width or (256 if inputs <= 4_000 else 128 if inputs <= 10_000 else 64)
+        batch = min(rows, self.batch or (128 if rows <= 100_000 else 512))
+        steps_an_epoch = math.ceil(rows / batch)
+        # Learning is counted in steps, not epochs; the penalty needs more of them to do its work.
+        least = 600 if self.penalty and inputs <= 4_000 else 250
+        steps = min(max(20 * steps_an_epoch, least), 3_000)
+        return width, batch, self.epochs or max(3, math.ceil(steps / steps_an_epoch))
+
+    def weights(self, rows: int, inputs: int, classes: int) -> int:
+        """Connections, without biases, as Roy et al. count them."""
+        sizes = [inputs, *[self.sized(rows, inputs)[0]] * self.layers, classes]
+        return sum(a * b for a, b in pairwise(sizes))
+
+
+# The network that is retrained on a selection.
+SMALL_NETWORK = replace(
+    NetworkSettings(), width=100, penalty=0.0, dropout=0.2, learning_rate=0.01, early_stopping=False
+)
