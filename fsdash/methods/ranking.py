@@ -25,6 +25,41 @@ class TrainingData:
     def n_features(self) -> int:
         return int(self.source[-1]) + 1
 
+    @cached_property
+    def edges(self) -> np.ndarray:
+        """Feature i's inputs are `edges[i]` up to `edges[i + 1]`."""
+        return np.searchsorted(self.source, np.arange(self.n_features + 1))
+
+    @cached_property
+    def categories(self) -> dict[int, slice]:
+        """The inputs of each feature that has several."""
+        several = np.flatnonzero(np.diff(self.edges) > 1)
+        return {int(i): slice(self.edges[i], self.edges[i + 1]) for i in several}
+
+    def levels(self, feature: int) -> np.ndarray:
+        """Each row's level of one of `categories`, from 1; a gap is 0."""
+        indicators = self.X[:, self.categories[feature]]
+        return np.where(indicators.max(axis=1) > 0, indicators.argmax(axis=1) + 1, 0)
+
+    @cached_property
+    def shares(self) -> np.ndarray:
+        """Each input's share of its feature's variance."""
+        shares = np.ones(len(self.source))
+        for inputs in self.categories.values():
+            variance = self.X[:, inputs].var(axis=0, dtype=np.float64) + 1e-12
+            shares[inputs] = variance / variance.sum()
+        return shares
+
+    def pooled(self, weights: np.ndarray, inputs: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """The size of each feature's weights, from those of its `inputs` (along the first axis).
+
+        A category's is the root mean square over its rows, which does not grow with its number of levels.
+        """
+        if not self.categories:
+            return np.abs(weights)
+        starts = np.flatnonzero(np.diff(self.source[inputs], prepend=-1))
+        return np.sqrt(np.add.reduceat((weights.T**2 * self.shares[inputs]).T, starts))
+
 
 @dataclass(frozen=True, eq=False)
 class Ranking:

@@ -40,6 +40,13 @@ METHODS = {
             reads_baseline=True,
             additive=True,
         ),
+        Method(
+            "pruning",
+            "Progressive pruning",
+            "the order in which a network, retrained after each cut, could do without them",
+            "fsdash's own method; see docs/methods.md.",
+            "Survival",
+        ),
     )
 }
 
