@@ -27,12 +27,9 @@ class Views:
     """The layers' windows on a flat buffer."""
 
     def __init__(self, flat: Tensor, inputs: list[int], sizes: list[int]) -> None:
-        pieces = [
-            piece.view(shape)
-            for shape, piece in zip(
-                shapes := self.shapes(inputs, sizes), flat.split([math.prod(s) for s in shapes]), strict=True
-            )
-        ]
+        shapes = self.shapes(inputs, sizes)
+        runs = flat.split([math.prod(shape) for shape in shapes])
+        pieces = [run.view(shape) for run, shape in zip(runs, shapes, strict=True)]
         self.flat = flat
         self.first = pieces[0]  # every member's inputs, stacked, by units
         self.first_by_member = self.first.split(inputs)
