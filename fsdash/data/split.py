@@ -98,12 +98,12 @@ def make_split(dataset: Dataset, settings: SplitSettings, seed: int) -> Split:
         sample_rows(dataset.y, rows, most, seed)
         for rows, most in ((train, settings.train_rows), (test, settings.test_rows))
     )
-    shortfall = _shortfall(dataset, train, validation)
+    lacking = shortfall(dataset, train, validation)
     # Shuffled folds would train on the future, so a time column always holds out.
     if (
         settings.scheme == "holdout"
         or dataset.times is not None
-        or (settings.scheme == "auto" and not shortfall)
+        or (settings.scheme == "auto" and not lacking)
     ):
         if not len(validation) or not len(test) or len(np.unique(dataset.y[train])) < 2:
             raise InputError(
@@ -115,7 +115,7 @@ def make_split(dataset: Dataset, settings: SplitSettings, seed: int) -> Split:
     why = (
         "Chosen in the settings."
         if settings.scheme != "auto"
-        else f"{shortfall}, too few to trust a cutoff on."
+        else f"{lacking}, too few to trust a cutoff on."
     )
     rest = (
         "The file's own test rows stay untouched."
@@ -214,7 +214,7 @@ def _past_and_future(dataset: Dataset, times: np.ndarray) -> list[np.ndarray]:
     return [np.flatnonzero(part == index) for index in (TRAIN, VALIDATION, TEST)]
 
 
-def _shortfall(dataset: Dataset, train: np.ndarray, validation: np.ndarray) -> str:
+def shortfall(dataset: Dataset, train: np.ndarray, validation: np.ndarray) -> str:
     if len(validation) < LEAST_VALIDATION_ROWS:
         return f"A validation part would hold {len(validation)} rows"
     rarest = np.bincount(dataset.y[validation], minlength=dataset.n_classes)[

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass, replace
-from itertools import pairwise
 
 from fsdash.settings import Settings, setting
 
@@ -85,11 +84,6 @@ class NetworkSettings(Settings):
         least = 600 if self.penalty and inputs <= 4_000 else 250
         steps = min(max(20 * steps_an_epoch, least), 3_000)
         return width, batch, self.epochs or max(3, math.ceil(steps / steps_an_epoch))
-
-    def weights(self, rows: int, inputs: int, classes: int) -> int:
-        """Connections, without biases, as Roy et al. count them."""
-        sizes = [inputs, *[self.sized(rows, inputs)[0]] * self.layers, classes]
-        return sum(a * b for a, b in pairwise(sizes))
 
 
 # The network that is retrained on a selection.

@@ -1,0 +1,1 @@
+"""Score against k, cutoff rules, comparison, stability and embeddings."""

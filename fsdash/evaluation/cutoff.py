@@ -1,0 +1,37 @@
+"""Rules that suggest how many features to keep."""
+
+import numpy as np
+
+from fsdash.evaluation.sweep import Curve
+
+DEFAULT_SHARE = 0.9
+
+
+def knee(sorted_scores: np.ndarray) -> int:
+    """The features before the point where the falling curve lies furthest below its chord."""
+    chord = np.linspace(sorted_scores[0], sorted_scores[-1], len(sorted_scores))
+    sag = chord - sorted_scores
+    return max(1, int(np.argmax(sag))) if sag.max() > 0 else len(sorted_scores)
+
+
+def cumulative_share(sorted_scores: np.ndarray) -> np.ndarray:
+    total = np.cumsum(np.maximum(sorted_scores, 0))
+    return total / total[-1] if total[-1] > 0 else np.linspace(0, 1, len(total) + 1)[1:]
+
+
+def share_of_total(sorted_scores: np.ndarray, share: float = DEFAULT_SHARE) -> int:
+    """The fewest features whose scores add up to this share of the whole."""
+    return int(np.searchsorted(cumulative_share(sorted_scores), share - 1e-12)) + 1
+
+
+def within_one_error(curve: Curve) -> int:
+    """The smallest measured k whose score is within one standard error of the best."""
+    best = int(np.argmax(curve.scores))
+    enough = curve.scores[best] - curve.errors[best]
+    return next(k for k, score in zip(curve.ks, curve.scores, strict=True) if score >= enough)
+
+
+def clearly_better(challenger: Curve, current: Curve, k: int) -> bool:
+    """Ahead by more than a point and by more than both errors together, where both were measured."""
+    (ahead, ahead_error), (behind, behind_error) = challenger.at(k), current.at(k)
+    return k <= current.ks[-1] and ahead - behind > max(0.01, ahead_error + behind_error)

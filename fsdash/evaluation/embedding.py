@@ -1,0 +1,119 @@
+"""Two-dimensional pictures of the rows, through a chosen set of features."""
+
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+
+from fsdash.data.split import sample_rows
+from fsdash.errors import InputError
+from fsdash.evaluation.fitting import Fit
+from fsdash.evaluation.folds import Experiment
+from fsdash.evaluation.projection import principal_components
+from fsdash.progress import Progress
+
+ALGORITHMS = {"pca": "PCA", "tsne": "t-SNE", "umap": "UMAP"}
+VIEWS = {"top": "Top k", "next": "Next k", "last": "Last k", "all": "All features", "pca": "PCA-k"}
+MOST_ROWS = 1_500
+LEAST_HELD_OUT_ROWS = 100
+_LEAST_ROWS = 5
+_NEIGHBOURS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class Embedding:
+    title: str
+    rows: np.ndarray
+    points: np.ndarray  # rows x 2; empty when the view has no features
+    separation: float | None  # balanced accuracy of each point's nearest neighbours in the picture
+    available: int  # rows before sampling
+    held_out: bool  # whether the rows are ones that the ranking never trained on
+
+
+def embed(
+    experiment: Experiment, algorithm: str, view: str, k: int, classes: list[int], progress: Progress
+) -> Embedding:
+    dataset, split, fit = experiment.dataset, experiment.split, experiment.main
+    # Selected features flatter the rows that they were selected on, so unseen rows are shown where possible.
+    unseen = np.union1d(split.validation, split.test)
+    held_out = len(unseen) >= LEAST_HELD_OUT_ROWS
+    rows = unseen if held_out else np.arange(dataset.n_rows)
+    if classes:
+        rows = rows[np.isin(dataset.y[rows], classes)]
+    if len(rows) < _LEAST_ROWS:
+        raise InputError(f"These classes have only {len(rows)} rows to draw. Choose more classes.")
+    available, rows = len(rows), sample_rows(dataset.y, rows, MOST_ROWS, fit.seed)
+    title, X = _view(fit, view, k, rows, progress)
+    if not X.shape[1]:
+        return Embedding(title, rows[:0], np.empty((0, 2)), None, available, held_out)
+    progress.update(0.1, f"{ALGORITHMS[algorithm]}: {title}")
+    points = project(X, algorithm, fit.seed, progress.part(0.1, 1))
+    return Embedding(title, rows, points, separation(points, dataset.y[rows]), available, held_out)
+
+
+def _view(fit: Fit, view: str, k: int, rows: np.ndarray, progress: Progress) -> tuple[str, np.ndarray]:
+    if view == "all":
+        return VIEWS[view], fit.inputs(rows)
+    if view == "pca":
+        X = principal_components(fit, k)(rows)
+        return f"PCA, {X.shape[1]} components", X
+    order = fit.order(progress.quiet())
+    features = {"top": order[:k], "next": order[k : 2 * k], "last": order[-k:]}[view]
+    if not len(features):
+        return "No features are left after the top k", np.empty((len(rows), 0))
+    ranks = f"Ranks {k + 1} to {k + len(features)}" if len(features) > 1 else f"Rank {k + 1}"
+    return {"top": f"Top {k}", "next": ranks, "last": f"Last {k}"}[view], fit.inputs(rows, features)
+
+
+def project(X: np.ndarray, algorithm: str, seed: int, progress: Progress) -> np.ndarray:
+    from sklearn.decomposition import PCA
+
+    random = np.random.default_rng(seed)
+    # Identical rows and single columns break neighbour graphs; a trace of noise changes no picture.
+    X = np.pad(X, ((0, 0), (0, max(0, 2 - X.shape[1]))))
+    X = X + 1e-4 * random.standard_normal(X.shape, dtype=np.float32)
+    start = PCA(2, random_state=seed).fit_transform(X)
+    if algorithm == "pca":
+        return start
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        return (_tsne if algorithm == "tsne" else _umap)(X, start / start[:, 0].std(), seed, progress)
+
+
+def _tsne(X: np.ndarray, start: np.ndarray, seed: int, progress: Progress) -> np.ndarray:
+    from openTSNE import TSNE
+
+    tsne = TSNE(
+        perplexity=min(30, (len(X) - 1) / 3),
+        initialization=start.astype(np.float64) * 1e-4,
+        # A PCA start has the large-scale layout already, so far fewer steps than the usual 750 do.
+        early_exaggeration_iter=75,
+        n_iter=225,
+        theta=0.7,
+        neighbors="exact",
+        negative_gradient_method="bh",
+        callbacks=lambda *_: progress.check(),
+        callbacks_every_iters=75,
+        n_jobs=-1,
+        random_state=seed,
+    )
+    return np.asarray(tsne.fit(X), dtype=np.float32)
+
+
+def _umap(X: np.ndarray, start: np.ndarray, seed: int, progress: Progress) -> np.ndarray:
+    progress.update(0, "Starting UMAP. Its first use compiles for a minute or two; other pages keep working")
+    from sklearn.metrics import pairwise_distances
+    from umap import UMAP
+
+    umap = UMAP(
+        n_neighbors=min(15, len(X) - 1), metric="precomputed", init=start, random_state=seed, n_jobs=1
+    )
+    return umap.fit_transform(pairwise_distances(X))
+
+
+def separation(points: np.ndarray, y: np.ndarray) -> float:
+    from sklearn.neighbors import NearestNeighbors
+
+    neighbours = NearestNeighbors(n_neighbors=min(_NEIGHBOURS, len(y) - 1)).fit(points).kneighbors()[1]
+    voted = np.eye(y.max() + 1)[y[neighbours]].sum(axis=1).argmax(axis=1)
+    return float(np.mean([np.mean(voted[y == label] == label) for label in np.unique(y)]))

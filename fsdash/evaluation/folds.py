@@ -1,0 +1,77 @@
+"""Runs a piece of work on many folds, reusing the baselines and rankings that are already known."""
+
+import typing
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeVar
+
+from fsdash.data.dataset import Dataset
+from fsdash.data.split import Fold, Split, is_imbalanced
+from fsdash.evaluation.fitting import Fit, Model, Protocol
+from fsdash.methods.ranking import Ranking
+from fsdash.parallel import run_tasks
+from fsdash.progress import Progress
+
+Result = TypeVar("Result")
+Work = Callable[[Fit, Progress], Result]
+Known = tuple[Model | None, Ranking | None]
+
+
+class Memory(typing.Protocol):
+    def recall(self, fold: Fold) -> Known: ...
+
+    def remember(self, fold: Fold, known: Known) -> None: ...
+
+
+@dataclass
+class Experiment:
+    """A data set, its split and a protocol: all that an evaluation needs."""
+
+    dataset: Dataset
+    split: Split
+    protocol: Protocol
+    memory: Memory | None = None
+
+    @cached_property
+    def main(self) -> Fit:
+        fold = self.split.main
+        return Fit(self.dataset, fold, self.protocol, *self._recall(fold))
+
+    @cached_property
+    def measure(self) -> str:
+        """What cutoffs and findings go by."""
+        return "balanced_accuracy" if is_imbalanced(self.dataset.y[self.split.train]) else "accuracy"
+
+    def each(
+        self, tasks: Sequence[tuple[Fold, Work[Result]]], progress: Progress, message: str
+    ) -> Iterator[tuple[int, Result]]:
+        """Yield each task's index and result as it finishes."""
+        progress.update(0, message)
+        items = [(fold, work, self._recall(fold)) for fold, work in tasks]
+        on_gpu = self.main.device != "cpu"
+        finished = run_tasks(_work_on, (self.dataset, self.protocol), items, progress, one_process=on_gpu)
+        for count, (index, (result, learnt)) in enumerate(finished, 1):
+            if self.memory:
+                self.memory.remember(tasks[index][0], learnt)
+            yield index, result
+            if len(tasks) > 1:
+                progress.update(count / len(tasks), f"{message}, {count} of {len(tasks)}")
+
+    def all(
+        self, tasks: Sequence[tuple[Fold, Work[Result]]], progress: Progress, message: str
+    ) -> list[Result]:
+        results = dict(self.each(tasks, progress, message))
+        return [results[index] for index in range(len(tasks))]
+
+    def _recall(self, fold: Fold) -> Known:
+        return self.memory.recall(fold) if self.memory else (None, None)
+
+
+def _work_on(
+    shared: tuple[Dataset, Protocol], item: tuple[Fold, Work[Result], Known], progress: Progress
+) -> tuple[Result, Known]:
+    (dataset, protocol), (fold, work, (baseline, ranking)) = shared, item
+    fit = Fit(dataset, fold, protocol, baseline, ranking)
+    result = work(fit, progress)
+    return result, (None if baseline else fit.known_baseline, None if ranking else fit.known_ranking)
