@@ -1,7 +1,7 @@
 """Which rows train, which choose the cutoff, and which give the reported score."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import combinations
 
 import numpy as np
@@ -11,7 +11,7 @@ from fsdash.errors import InputError
 from fsdash.settings import Settings, setting
 
 SHARES = (0.7, 0.1, 0.2)  # indexed by TRAIN, VALIDATION, TEST
-WATCHED_SHARE = SHARES[VALIDATION] / (SHARES[TRAIN] + SHARES[VALIDATION])
+MAIN = "main"
 NO_ROWS = np.array([], dtype=np.int64)
 # Below these a single validation part is too noisy to choose a cutoff on.
 LEAST_VALIDATION_ROWS = 100
@@ -48,9 +48,11 @@ class SplitSettings(Settings):
 class Fold:
     """Everything is fitted on `train` and scored on `held`."""
 
+    name: str  # tells a split's folds apart, and varies their seeds
     train: np.ndarray
     held: np.ndarray
     repeat: int = 0
+    watched: np.ndarray | None = None  # rows for early stopping; without them some of `train` serve
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,12 +80,26 @@ class Split:
         nested = "nested " if self.nested else ""
         return f"{repeats} × {len(self.folds) // repeats}-fold {nested}cross-validation"
 
+    @property
+    def main(self) -> Fold:
+        """Gives the study's own ranking and model."""
+        return Fold(MAIN, self.train, self.test, watched=None if self.folds else self.validation)
+
+    @property
+    def validation_folds(self) -> list[Fold]:
+        return self.folds or [replace(self.main, held=self.validation)]
+
+    @property
+    def test_folds(self) -> list[Fold]:
+        return self.folds if self.nested else [self.main]
+
     def inner_folds(self) -> list[Fold]:
-        """One for each pair of a repeat's folds: it holds out both, so it serves as an inner fold of either."""
-        held = [
-            (a, np.union1d(a.held, b.held)) for a, b in combinations(self.folds, 2) if a.repeat == b.repeat
+        """One for each pair of a repeat's folds. It holds out both, so it is an inner fold of either."""
+        return [
+            Fold(f"{a.name}+{b.name}", np.intersect1d(a.train, b.train), np.union1d(a.held, b.held), a.repeat)
+            for a, b in combinations(self.folds, 2)
+            if a.repeat == b.repeat
         ]
-        return [Fold(np.setdiff1d(self.train, rows), rows, fold.repeat) for fold, rows in held]
 
 
 def is_imbalanced(y: np.ndarray) -> bool:
@@ -130,9 +146,9 @@ def make_folds(dataset: Dataset, rows: np.ndarray, settings: SplitSettings, seed
     n_units = len(rows) if dataset.units is None else len(np.unique(dataset.units[rows]))
     shares = [1.0] * min(settings.folds, n_units)
     return [
-        Fold(np.setdiff1d(rows, held), held, repeat)
+        Fold(f"{repeat}.{index}", np.setdiff1d(rows, held), held, repeat)
         for repeat in range(settings.repeats)
-        for held in deal(dataset.y, dataset.units, rows, shares, [seed, repeat])
+        for index, held in enumerate(deal(dataset.y, dataset.units, rows, shares, [seed, repeat]))
         if len(held)
     ]
 

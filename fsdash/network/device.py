@@ -7,6 +7,9 @@ import torch
 
 from fsdash.errors import InputError, TrainingError
 
+# A smaller network gains little from a second thread, and stalls whenever the browser takes that core.
+_LEAST_THREADED_WEIGHTS = 400_000
+
 
 def resolve_device(name: str = "auto") -> str:
     """A torch device name that works on this machine."""
@@ -42,8 +45,10 @@ def resident(data: torch.Tensor, device: torch.device) -> torch.Tensor:
 
 
 @contextmanager
-def computing() -> Iterator[None]:
+def computing(weights: int = _LEAST_THREADED_WEIGHTS) -> Iterator[None]:
     """Flush denormals, which slow a CPU tenfold once weights near zero, and explain a lack of memory."""
+    threads = torch.get_num_threads()
+    torch.set_num_threads(threads if weights >= _LEAST_THREADED_WEIGHTS else 1)
     torch.set_flush_denormal(True)
     try:
         yield
@@ -55,3 +60,4 @@ def computing() -> Iterator[None]:
         ) from error
     finally:
         torch.set_flush_denormal(False)
+        torch.set_num_threads(threads)

@@ -47,7 +47,7 @@ class _Gauge:
         self._weight = torch.tensor(weight / weight.sum(), dtype=torch.float32, device=device)
 
     def read(self, network: Network, penalty: float) -> tuple[float, float]:
-        with computing():
+        with computing(len(network.weights.flat)):
             logits = network.logits(self._X, exact=False)[0]
             loss = cross_entropy(logits, self._y, reduction="none") @ self._weight
             accuracy = (logits.argmax(dim=1) == self._y).float() @ self._weight

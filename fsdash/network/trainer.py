@@ -77,7 +77,7 @@ class Trainer:
     def run(self, rates: Iterable[float], progress: Progress) -> None:
         """One step for each learning rate. Nothing here waits for the device."""
         network = self.network
-        with computing():
+        with computing(len(network.weights.flat)):
             for rate in rates:
                 progress.check()
                 rows = next(self._batches)
