@@ -1,8 +1,9 @@
 """Everything that is learnt from one fold's training rows: preparation, baseline, ranking, small networks."""
 
+import time
 import zlib
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -127,13 +128,16 @@ class Fit:
     def ranking(self, progress: Progress) -> Ranking:
         if self.known_ranking is None:
             method = method_named(self.protocol.method)
-            layers = self.baseline(progress.part(0, 0.9)).layers if method.reads_baseline else ()
+            baseline = self.baseline(progress.part(0, 0.9)) if method.reads_baseline else None
+            layers, seconds = (baseline.layers, baseline.seconds) if baseline else ((), 0.0)
             features, source = np.unique(self.preparation.source, return_inverse=True)
             data = TrainingData(
                 self.X, self.y, self.dataset.n_classes, source, self.units, self.seed, self.device, layers
             )
             settings = self.protocol.method_settings or method.settings()
+            began = time.perf_counter()
             ranking = method.rank(data, settings, progress.part(0.9 * method.reads_baseline, 1))
+            ranking = replace(ranking, seconds=seconds + time.perf_counter() - began)
             self.known_ranking = ranking.spread(features, self.dataset.n_features)
         return self.known_ranking
 

@@ -6,6 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
+from fsdash.data.split import is_imbalanced
+
 
 @dataclass(frozen=True, eq=False)
 class TrainingData:
@@ -24,6 +26,11 @@ class TrainingData:
     @property
     def n_features(self) -> int:
         return int(self.source[-1]) + 1
+
+    @property
+    def class_weight(self) -> str | None:
+        """As scikit-learn spells it."""
+        return "balanced" if is_imbalanced(self.y) else None
 
     @cached_property
     def edges(self) -> np.ndarray:
@@ -71,6 +78,7 @@ class Ranking:
     note: str = ""  # what the user should know, such as that rows were sampled
     history: dict[str, list[float]] | None = None  # a search's course, by generation
     usable: np.ndarray | None = None  # False for a feature that is constant in training
+    seconds: float = 0.0  # what it cost, a baseline's training included; set by the caller
 
     @cached_property
     def order(self) -> np.ndarray:
@@ -98,3 +106,8 @@ class Ranking:
         order = self.order if self.usable is None else self.order[self.usable[self.order]]
         order = order[~np.isin(order, banned)]
         return order[np.argsort(~np.isin(order, pinned), kind="stable")]
+
+
+def scores_from_order(order: Sequence[int] | np.ndarray) -> np.ndarray:
+    """For a method that gives only an order, best first: evenly spaced scores from 1 down."""
+    return 1 - np.argsort(order) / len(order)
