@@ -4,13 +4,20 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import pandas as pd
-from scipy.io import loadmat
 
-from fsdash.data.dataset import TEST, TRAIN, Dataset
+from fsdash.data.dataset import Dataset
+from fsdash.data.interpretation import Interpretation, noting
+from fsdash.data.label_file import id_columns, join_labels, read_labels
+from fsdash.data.names import counted, listing
 from fsdash.data.options import LoadOptions
-from fsdash.data.samples import PREFIX, sample_arrays
+from fsdash.data.orientation import features_in_rows, flip, name_column, runs_across, sample_columns
+from fsdash.data.readers.formats import Source, read_table
+from fsdash.data.samples import PREFIX
+from fsdash.data.second_file import append_rows, read_matching
+from fsdash.data.summary import summarise
+from fsdash.data.table import Table
+from fsdash.data.tidy import clear_infinities, clear_summary_rows
 from fsdash.errors import InputError
 from fsdash.progress import Progress
 
@@ -18,49 +25,90 @@ from fsdash.progress import Progress
 @dataclass(frozen=True)
 class Reading:
     dataset: Dataset | None
-    problem: str | None
+    problem: str | None  # why there is no data set
     summary: dict[str, Any]
 
 
-def read_source(source: str | Path, options: LoadOptions, progress: Progress) -> Reading:
-    text = str(source)
-    progress.update(0, "Reading")
-    if text.startswith(PREFIX):
-        arrays = sample_arrays(text)
-    elif not Path(text).is_file():
-        raise InputError(f"There is no file {text!r}. Check the path.")
-    elif text.endswith((".npz", ".mat")):
-        arrays = dict(np.load(text)) if text.endswith(".npz") else loadmat(text)
-    else:
-        frame = pd.read_csv(text)
-        y = frame.pop(options.label or frame.columns[-1])
-        frame = frame.select_dtypes("number")
-        arrays = {"X": frame.to_numpy(), "y": y.to_numpy(), "feature_names": frame.columns}
-    X = np.asarray(arrays["X"], dtype=np.float32)
-    label = next(key for key in ("y", "Y", "digit", "diagnosis", "class") if key in arrays)
-    classes, y = np.unique(np.ravel(arrays[label]), return_inverse=True)
-    names = [str(name) for name in arrays.get("feature_names", range(1, X.shape[1] + 1))]
-    names = [f"{name} ({i})" if name in names[:i] else name for i, name in enumerate(names)]
-    used = np.flatnonzero(np.nanmax(X, axis=0) > np.nanmin(X, axis=0))
-    digits = text == PREFIX + "digits"
-    dataset = Dataset(
-        X[:, used],
-        y,
-        [names[i] for i in used],
-        [str(name) for name in classes],
-        name=Path(text.removeprefix(PREFIX)).stem,
-        label=label,
-        group="groups" if "groups" in arrays else None,
-        groups=arrays["groups"].astype(str) if "groups" in arrays else None,
-        parts=np.where(arrays["split"] == "test", TEST, TRAIN) if "split" in arrays else None,
-        image_shape=[8, 8] if digits else None,
-        pixels=used if digits else None,
-    )
-    return Reading(dataset, None, {})
-
-
-def load_dataset(source: str | Path, **options: Any) -> Dataset:
+def load_dataset(source: Source, **options: Any) -> Dataset:
+    """Read a file, a folder, a data frame or "sample:NAME". The options are the fields of `LoadOptions`."""
     reading = read_source(source, LoadOptions.from_dict(options), Progress())
     if reading.dataset is None:
         raise InputError(reading.problem)
     return reading.dataset
+
+
+def read_source(source: Source, options: LoadOptions, progress: Progress) -> Reading:
+    """Raises `InputError` only where there is no table to show."""
+    table = read_table(source, options, progress.part(0, 0.6 if options.test else 0.85))
+    problems: list[str] = []
+    absent: list[str] = []
+    labels, test_rows = None, 0
+    with noting(problems):
+        labels = read_labels(options, progress) if options.labels else None
+    with noting(problems):
+        table = _oriented(table, labels, options)
+    with noting(problems):
+        test_rows, absent = _add_test_file(table, options, progress.part(0.6, 0.85))
+    with noting(problems):
+        if labels is not None:
+            join_labels(table, labels, options, progress)
+    progress.update(0.85, "Looking at the columns")
+    clear_infinities(table)
+    reading = Interpretation(table, options, test_rows, problems)
+    if lacking := sorted(set(absent) & {table.names[column] for column in reading.features}):
+        problems.append(
+            f"The test file lacks {counted(len(lacking), 'column')}: {listing(lacking)}. Add them, or set "
+            "them aside."
+        )
+    progress.update(0.95)
+    summary, dataset = summarise(reading), None
+    with noting(problems):
+        dataset = None if problems else reading.dataset(_name(source))
+    progress.update(1)
+    return Reading(dataset, problems[0] if problems else None, summary)
+
+
+def _oriented(table: Table, labels: Table | None, options: LoadOptions) -> Table:
+    if table.transposed is not None:
+        return table
+    turn = options.transpose
+    if turn is None and labels is not None:
+        turn = _labels_run_across(table, labels)
+    if turn is None:
+        turn = features_in_rows(table, options.label)
+    if turn:
+        return flip(table)
+    if table.free_form:
+        clear_summary_rows(table)
+    table.transposed = False
+    return table
+
+
+def _labels_run_across(table: Table, labels: Table) -> bool | None:
+    for ids in id_columns(labels).values() if len(labels.names) > 1 else []:
+        if (across := runs_across(table, ids)) is not None:
+            return across
+    if abs(labels.n_rows - table.n_rows) <= 1:
+        return False
+    return labels.n_rows == len(sample_columns(table, name_column(table))) or None
+
+
+def _add_test_file(table: Table, options: LoadOptions, progress: Progress) -> tuple[int, list[str]]:
+    """How many rows it has, and the columns that it lacks."""
+    if not options.test:
+        return 0, []
+    like = LoadOptions.from_dict(options.to_dict() | {"transpose": table.transposed})
+    try:
+        test = read_matching(options.test, like, table.names[: table.width], progress)
+    except InputError as error:
+        raise InputError(f"In the test file: {error}") from error
+    absent = append_rows(table, test)
+    table.notes.append(f"The test file adds {counted(test.n_rows, 'row')}.")
+    return test.n_rows, absent
+
+
+def _name(source: Source) -> str:
+    if isinstance(source, pd.DataFrame):
+        return "data"
+    path = Path(str(source).removeprefix(PREFIX)).resolve()
+    return (path.with_suffix("") if path.suffix in (".gz", ".bz2", ".xz") else path).stem

@@ -31,12 +31,13 @@ class LoadOptions:
     transpose: bool | None = None
     header: int | None = None  # the header's row from 1, or 0 where there is none
     decimal: str | None = None  # "." or ","
+    encoding: str | None = None  # for text that is neither Unicode nor Western European
     log: bool = False  # take sign(x) * log(1 + |x|) of skewed counts
     drop_classes: list[str] = field(default_factory=list)
     merge_classes: dict[str, str] = field(default_factory=dict)  # class -> the class it joins
 
     def __post_init__(self) -> None:
-        for name in ("label", "labels", "test", "group", "sheet", "decimal"):
+        for name in ("label", "labels", "test", "group", "sheet", "decimal", "encoding"):
             if getattr(self, name) is not None:
                 object.__setattr__(self, name, _text(name, getattr(self, name)))
         for name in ("drop", "keep", "drop_classes"):
@@ -57,6 +58,12 @@ class LoadOptions:
             raise InputError(f"The decimal mark must be '.' or ',', not {self.decimal!r}.")
         if self.header is not None and (not isinstance(self.header, int) or self.header < 0):
             raise InputError(f"The header must be a row's number, or 0 for none, not {self.header!r}.")
+
+    def named_columns(self) -> list[tuple[str, str]]:
+        """Each column that is given a role, with that role. Later entries overrule earlier ones."""
+        named = [(name, "feature") for name in self.keep if name not in self.roles]
+        named += [*self.roles.items(), *((name, "ignored") for name in self.drop)]
+        return named + [(name, role) for role in ("group", "label") if (name := getattr(self, role))]
 
     def to_dict(self) -> dict[str, Any]:
         return dataclasses.asdict(self)

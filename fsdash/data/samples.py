@@ -22,7 +22,7 @@ def _digits() -> dict[str, Any]:
     from sklearn.datasets import load_digits
 
     data = load_digits()
-    return {"X": data.data, "digit": data.target, "feature_names": data.feature_names}
+    return {"X": data.data, "digit": data.target, "feature_names": np.array(data.feature_names)}
 
 
 def _breast_cancer() -> dict[str, Any]:

@@ -1,0 +1,185 @@
+"""Which column is the label, and which classes it holds."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from fsdash.data.cells import BLANK_MARKS, number
+from fsdash.data.names import counted, hint, listing, suggestion
+from fsdash.data.options import SMALLEST_CLASS, LoadOptions
+from fsdash.data.parts import looks_like_split
+from fsdash.data.table import Table
+from fsdash.errors import InputError
+
+_WHOLE = re.compile(r"\+?(-?\d+)(?:[.,]0*)?")
+_MOST_UNNAMED_CLASSES = 30
+
+
+@dataclass(frozen=True)
+class Classes:
+    y: np.ndarray  # -1 for a row that is left out
+    names: list[str]
+    found: dict[str, int]  # the counts before any class was dropped or merged
+    unlabelled: int
+    notes: list[str]
+
+
+def guess_label(table: Table, taken: frozenset[int] = frozenset()) -> tuple[int, str] | None:
+    """A column and the reason for it. `taken` are the columns that the user gave other roles."""
+    for name, (role, reason) in table.declared.items():
+        if role == "label" and name in table.names and table.find(name) not in taken:
+            return table.find(name), reason
+    last, wordy = table.width - 1, np.diff(table.words.non_numbers().indptr) > table.n_rows / 2
+    # In a wide table of word counts, "class" and "status" are words like any other.
+    near = [c for c in range(len(table.names)) if c < 20 or c > last - 50 or wordy[c] or table.width < 200]
+    hints = {column: hint(table.names[column]) for column in reversed(near) if column not in taken}
+    for wanted in ("label", "outcome"):
+        named = [column for column, found in hints.items() if found == wanted]
+        for column in sorted(named, key=lambda column: table.names[column].lower() == "y" and column != last):
+            is_coordinate = table.names[column].lower() == "y" and column != last
+            if _holds_classes(table, column, table.n_rows) or (wanted == "label" and not is_coordinate):
+                is_sure = len(named) == 1 and (wanted == "label" or column >= last)
+                return column, "its name says so" if is_sure else "a guess, from its name"
+    texts = [c for c in hints if wordy[c] and hints[c] is None and _holds_classes(table, c, table.n_rows)]
+    if table.transposed or table.annotations.size:
+        return (texts[0], "a guess: the only column of classes") if len(texts) == 1 else None
+    if last in texts or (texts == [0] and not table.named):
+        return texts[0], f"a guess: the {'last' if last in texts else 'first'} column"
+    if last in hints and not hints[last] and _holds_classes(table, last, _MOST_UNNAMED_CLASSES):
+        return last, "a guess: the last column"
+    if len(texts) == 1 and (texts[0] <= 2 or table.width > 30):
+        return texts[0], "a guess: the only column of classes"
+    if not table.named and 0 in hints and _holds_classes(table, 0, _MOST_UNNAMED_CLASSES):
+        return 0, "a guess: the first column"
+    return None
+
+
+def _holds_classes(table: Table, column: int, most: int) -> bool:
+    cells = table.cells(column)
+    levels = set(cells) - {""}
+    fits = 2 <= len(levels) <= min(most, max(2, np.count_nonzero(cells != "") / 2))
+    return fits and not looks_like_split(levels) and not any(number(level) % 1 > 0 for level in levels)
+
+
+def unified(cells: np.ndarray, key: Callable[[str], str]) -> tuple[np.ndarray, list[str]]:
+    """Codes (-1 for a gap) and sorted levels. Spellings with one key are one level, under the commonest."""
+    index, spellings = pd.factorize(cells)
+    best: dict[str, str] = {}
+    for place in np.argsort(-np.bincount(index), kind="stable"):
+        if spellings[place]:
+            best.setdefault(key(spellings[place]), spellings[place])
+    levels = sorted(best.values(), key=_natural)
+    code = {key(level): place for place, level in enumerate(levels)}
+    return np.array([code[key(text)] if text else -1 for text in spellings], dtype=np.int64)[index], levels
+
+
+def _natural(level: str) -> tuple[float, str]:
+    value = number(level)
+    return (math.inf if math.isnan(value) else value), level
+
+
+def class_key(text: str) -> str:
+    return _plain(text).casefold()
+
+
+def level_key(text: str) -> str:
+    """Unlike a class, a short level keeps its case: the genotypes AA, Aa and aa differ."""
+    return class_key(text) if len(text) > 2 else _plain(text)
+
+
+def _plain(text: str) -> str:
+    match = _WHOLE.fullmatch(text)
+    return match[1] if match else " ".join(text.split())
+
+
+def label_cells(table: Table, column: int) -> np.ndarray:
+    index, spellings = pd.factorize(table.cells(column))
+    words = [text for text in spellings if text and text not in BLANK_MARKS and text != "+"]
+    # A dash is a missing label, unless it is a class beside "+" or beside only one other.
+    dash_is_gap = len(words) > 1 and "+" not in spellings
+    cleaned = ["" if dash_is_gap and text in BLANK_MARKS else _plain(text) for text in spellings]
+    return np.array(cleaned, dtype=object)[index]
+
+
+def read_classes(table: Table, column: int, options: LoadOptions) -> Classes:
+    cells = label_cells(table, column)
+    codes, names = unified(cells, class_key)
+    found = dict(zip(names, np.bincount(codes[codes >= 0], minlength=len(names)).tolist(), strict=True))
+    known = {class_key(name): name for name in names}
+    for name in (*options.drop_classes, *options.merge_classes):
+        if class_key(name) not in known:
+            raise InputError(f"{table.names[column]!r} has no class {name!r}. {suggestion(name, names)}")
+    notes = []
+    if variants := sorted(set(cells) - {"", *names}):
+        notes.append(f"Labels that differ only in case are one class: {listing(variants)}.")
+    if unlabelled := int((codes < 0).sum()):
+        notes.append(f"Left out {counted(unlabelled, 'row')} with no label.")
+    fates = [final_class(name, options) for name in names]
+    if dropped := [name for name, fate in zip(names, fates, strict=True) if not fate]:
+        rows = sum(found[name] for name in dropped)
+        notes.append(f"Left out {counted(rows, 'row')} of the dropped classes: {listing(dropped)}.")
+    if merged := [
+        f"{name} into {fate}" for name, fate in zip(names, fates, strict=True) if fate not in ("", name)
+    ]:
+        notes.append(f"Merged classes: {listing(merged)}.")
+    y, names = unified(np.array([*fates, ""], dtype=object)[codes], class_key)
+    return Classes(y, names, found, unlabelled, notes)
+
+
+def final_class(name: str, options: LoadOptions) -> str:
+    """The class's name after merging, or "" where it is dropped."""
+    key = class_key(name)
+    if any(class_key(dropped) == key for dropped in options.drop_classes):
+        return ""
+    return next((to.strip() for old, to in options.merge_classes.items() if class_key(old) == key), name)
+
+
+def small_classes(classes: Classes, learning: np.ndarray) -> dict[str, int]:
+    """The classes that cannot be split, with their rows outside the file's own test part."""
+    everywhere, to_learn = Counter(classes.y.tolist()), Counter(classes.y[learning].tolist())
+    return {
+        name: to_learn[code]
+        for code, name in enumerate(classes.names)
+        if everywhere[code] < SMALLEST_CLASS or to_learn[code] < SMALLEST_CLASS - 1
+    }
+
+
+def unusable_label(label: str, classes: Classes, small: dict[str, int]) -> str | None:
+    """Why this column holds no classes at all, whichever of them were dropped."""
+    names, rows = classes.names, int((classes.y >= 0).sum())
+    if not names:
+        return f"No row has a label in {label!r}. Choose another label column."
+    if len(names) == 1:
+        return (
+            f"The label {label!r} has only one class, {names[0]!r}, so there is nothing to tell apart. "
+            "Choose another label column, or add rows of a second class."
+        )
+    values = np.array([number(name) for name in names[:: max(1, len(names) // 1000)]])
+    fractional = (values % 1 > 0).any()
+    many = len(names) > (10 if fractional else 20) and len(small) > 0.1 * len(names)
+    if np.isnan(values).mean() < 0.1 and (many or (fractional and len(small) > len(names) / 2)):
+        return (
+            f"The label {label!r} is continuous, with {len(names):,} different numbers in {rows:,} rows, and "
+            "fsdash tells classes apart. Choose a column of classes, or cut this one into ranges first."
+        )
+    if len(names) > max(10, 0.8 * rows):
+        return (
+            f"The label {label!r} has {len(names):,} different values in {rows:,} rows, like an id. Choose a "
+            "column of classes."
+        )
+    return None
+
+
+def too_small(label: str, small: dict[str, int]) -> str:
+    some = ", ".join(f"{name[:60]!r} ({counted(rows, 'row')})" for name, rows in list(small.items())[:5])
+    more = f" and {len(small) - 5:,} more" if len(small) > 5 else ""
+    return (
+        f"The label {label!r} has {counted(len(small), 'class')} too small to split: {some}{more}. "
+        f"A class needs at least {SMALLEST_CLASS} rows, and 2 outside any test part. Drop or merge such "
+        "classes, or add rows."
+    )

@@ -1,0 +1,71 @@
+"""How much is read at most. Sizes are checked from what a file declares, before anything is allocated."""
+
+from importlib.util import find_spec
+from pathlib import Path
+
+from fsdash.errors import InputError
+
+MAX_BYTES = 16 * 10**9
+MAX_UNPACKED_BYTES = 32 * 10**9
+MAX_ROWS = 20_000_000
+MAX_COLUMNS = 2_000_000
+MAX_CELLS = 4 * 10**9
+# A stream does not declare its unpacked size, so one that swells past both of these is refused early.
+MAX_PACKING_RATIO = 400
+ALWAYS_UNPACKED_BYTES = 256 * 10**6
+
+# Loading holds the float32 matrix twice: as it was read, and with only the rows and columns in use.
+BYTES_A_CELL = 8
+_BYTES_A_COLUMN = 600  # its name, role and figures
+_CONTAINER = Path("/sys/fs/cgroup/memory.max")
+
+
+def check_bytes(size: int) -> None:
+    if size > MAX_BYTES:
+        raise InputError(
+            f"The file has {_gigabytes(size)}, over the limit of {_gigabytes(MAX_BYTES)}. "
+            "Save a sample of its rows."
+        )
+
+
+def check_unpacked(size: int, packed: int) -> None:
+    if size > min(MAX_UNPACKED_BYTES, max(ALWAYS_UNPACKED_BYTES, MAX_PACKING_RATIO * packed)):
+        raise InputError(
+            f"The archive of {packed:,} bytes unpacks to {_gigabytes(size)} or more. The limit is "
+            f"{_gigabytes(MAX_UNPACKED_BYTES)}, and {MAX_PACKING_RATIO} times the packed size. "
+            "If it really holds a table, unpack it yourself and open that."
+        )
+
+
+def check_shape(rows: int, columns: int, bytes_a_cell: int = BYTES_A_CELL) -> None:
+    shape = f"The table has about {rows:,} rows and {columns:,} columns"
+    way_out = "Save a sample of its rows, or fewer columns."
+    sizes = (rows, MAX_ROWS, "rows"), (columns, MAX_COLUMNS, "columns"), (rows * columns, MAX_CELLS, "cells")
+    for size, limit, what in sizes:
+        if size > limit:
+            raise InputError(f"{shape}, over the limit of {limit:,} {what}. {way_out}")
+    check_memory(columns * (rows * bytes_a_cell + _BYTES_A_COLUMN), shape)
+
+
+def check_memory(needed: int, what: str) -> None:
+    if needed > 10**7 and needed > (free := free_memory()):
+        raise InputError(
+            f"{what}, which needs {_gigabytes(needed)} of memory, and {_gigabytes(free)} is free. "
+            "Close other programs, or save a sample of its rows."
+        )
+
+
+def free_memory() -> float:
+    if find_spec("psutil") is None:
+        return float("inf")
+    import psutil
+
+    free = psutil.virtual_memory().available
+    # Inside a container psutil reports the host's memory.
+    if _CONTAINER.exists() and (limit := _CONTAINER.read_text().strip()).isdigit():
+        free = min(free, int(limit) - psutil.Process().memory_info().rss)
+    return free
+
+
+def _gigabytes(size: float) -> str:
+    return f"{size / 10**9:,.1f} GB"

@@ -1,0 +1,138 @@
+"""Recognises a table whose features are in its rows, and turns it."""
+
+import dataclasses
+import re
+from collections.abc import Collection
+
+import numpy as np
+
+from fsdash.data.limits import check_shape
+from fsdash.data.names import counted, hint, listing
+from fsdash.data.table import Table
+from fsdash.errors import InputError
+
+_SAMPLE_NAME = re.compile(
+    r"(GSM|SRR|ERR|SAMN)\d+.*|(TCGA|GTEX)[-.].*|[ACGT]{12,}.*|.*rep(licate)?[ _.-]?\d+|"
+    r"(sample|patient|subject|cell|control|ctrl|case|tumou?r|normal|treated|wt|ko|s)[ _.-]?\d+.*",
+    re.IGNORECASE,
+)
+_GENE_ANNOTATION = re.compile(r"start|end|stop|length|width|chr|chrom(osome)?|entrez.*", re.IGNORECASE)
+_COPY = re.compile(r" \(\d+\)$")
+
+
+def features_in_rows(table: Table, label: str | None) -> bool:
+    """Judged from the table alone. `label` is the label's name, where the user gave one."""
+    if label in table.names or table.n_rows < 2 or table.width < 4:
+        return False
+    column = name_column(table)
+    if column is None:
+        return False
+    names = table.cells(column)
+    if label is not None and label in names:
+        return True
+    samples = sample_columns(table, column)
+    headers = [table.names[place] for place in samples]
+    if _header_holds_labels(table, column, headers):
+        return True
+    hints = [hint(name) for name in table.names]
+    if "label" in hints or len(samples) < 4:
+        return False
+    ends = [*names[:10], *names[-10:]]
+    if hints[column] == "features" or any(hint(name) == "label" for name in ends):
+        return hints[column] != "features" or table.n_rows > len(samples) / 3
+    if hints[column] == "subject" or "outcome" in hints or _share(_SAMPLE_NAME, names[:200]) > 0.8:
+        return False
+    if _share(_SAMPLE_NAME, headers[:200]) > 0.8 and (
+        table.n_rows > len(samples) > 25 or len(samples) + 1 == table.width
+    ):
+        return _level_spread(table, samples, across=0) < 2 * _level_spread(table, samples, across=1)
+    # Features differ in level far more than samples do.
+    only_numbers = len(samples) + 1 == table.width and not _may_be_label(table, samples[-1])
+    spread = _level_spread(table, samples, across=1), _level_spread(table, samples, across=0)
+    return only_numbers and table.n_rows > 2 * len(samples) and spread[0] > 5 * spread[1]
+
+
+def runs_across(table: Table, ids: Collection[str]) -> bool | None:
+    """Whether these ids of samples are the header (True), a column (False) or neither."""
+    wanted = {name.casefold() for name in ids}
+    across = len(wanted & {name.casefold() for name in table.names}) if table.named else 0
+    column = name_column(table)
+    down = 0 if column is None else len(wanted & {name.casefold() for name in table.cells(column)})
+    return None if max(across, down) < 3 or across == down else across > down
+
+
+def _share(pattern: re.Pattern[str], names: Collection[str]) -> float:
+    return sum(pattern.fullmatch(name) is not None for name in names) / len(names)
+
+
+def _may_be_label(table: Table, column: int) -> bool:
+    return len(np.unique(table.numbers[:, column])) <= 20
+
+
+def _level_spread(table: Table, samples: np.ndarray, across: int) -> float:
+    rows = np.linspace(0, table.n_rows - 1, min(table.n_rows, 500)).astype(int)
+    levels = np.arcsinh(np.nan_to_num(table.numbers[np.ix_(rows, samples[:500])]))
+    return float(levels.mean(axis=across).std())
+
+
+def _header_holds_labels(table: Table, column: int, headers: list[str]) -> bool:
+    repeats = sum(_COPY.search(name) is not None for name in headers)
+    return hint(table.names[column]) in ("label", "outcome") and repeats > len(headers) / 2
+
+
+def name_column(table: Table) -> int | None:
+    """The leading column that names each row: of a gene's description and its accession, the accession."""
+    best, words = None, np.diff(table.words.non_numbers().indptr)
+    for column in range(min(table.width, 5)):
+        is_id = column == 0 and hint(table.names[0]) in ("index", "id", "features", "subject")
+        if is_id or words[column] > 0.6 * table.n_rows:
+            cells = table.cells(column)
+            rank = (len(set(cells)), not any(" " in cell for cell in cells[:200]), -column)
+            if rank[0] > 0.7 * table.n_rows and (best is None or rank > best):
+                best = rank
+    return None if best is None else -best[2]
+
+
+def sample_columns(table: Table, names_at: int | None) -> np.ndarray:
+    """The columns that are samples once the table is turned, and not descriptions of its features."""
+    others = np.arange(table.width) != names_at
+    numeric = np.diff(table.words.non_numbers().indptr)[: table.width] < 0.9 * table.n_rows
+    for column, name in enumerate(table.names[: min(table.width, 8)]):
+        if _GENE_ANNOTATION.fullmatch(name) or hint(name) in ("features", "index"):
+            numeric[column] = others[column] = False
+    return np.flatnonzero(others & numeric if (others & numeric).sum() > 1 else others)
+
+
+def flip(table: Table) -> Table:
+    column = name_column(table)
+    samples = sample_columns(table, column)
+    if not len(samples):
+        raise InputError("The table has no column of values to turn into a row. Do not flip it.")
+    check_shape(len(samples), table.n_rows, bytes_a_cell=4)
+    words = table.words.recoded(table.words.codes[:, samples].T)
+    turned = Table.of(table.numbers.T[samples], None if column is None else list(table.cells(column)), words)
+    turned = dataclasses.replace(
+        turned,
+        format=table.format,
+        transposed=True,
+        sheets=table.sheets,
+        sheet=table.sheet,
+        notes=table.notes,
+    )
+    headers = [table.names[place] for place in samples]
+    if column is not None and _header_holds_labels(table, column, headers):
+        name = turned.attach({table.names[column]: np.array([_COPY.sub("", name) for name in headers])})[0]
+        turned.declared[name] = ("label", "the file's first row")
+    elif table.named:
+        turned.declared[turned.attach({"sample": np.array(headers)})[0]] = ("id", "the file's header")
+    turned.notes.append(
+        f"Features are in the file's rows: it was turned into {counted(turned.n_rows, 'sample')} with "
+        f"{counted(turned.width, 'column')}."
+    )
+    left_out = np.setdiff1d(np.arange(len(table.names)), [*samples, -1 if column is None else column])
+    if len(left_out):
+        kinds = list(dict.fromkeys(_COPY.sub("", table.names[place]) for place in left_out))
+        turned.notes.append(
+            f"Left out {counted(len(left_out), 'column')} that hold no sample: {listing(kinds)}."
+        )
+    return turned

@@ -1,0 +1,161 @@
+"""Data frames, and the formats that are read as one: Parquet and Feather."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from fsdash.data.cells import decimal_mark, spell
+from fsdash.data.limits import check_shape
+from fsdash.data.names import ROW_NAMES, hint
+from fsdash.data.options import LoadOptions
+from fsdash.data.table import Table
+from fsdash.data.words import Words, parse_cells
+from fsdash.errors import InputError
+from fsdash.progress import Progress
+
+CELLS_A_CHUNK = 1 << 22
+# More columns of long whole numbers than this are counts, not ids.
+MOST_CODE_COLUMNS = 20
+
+
+class TableBuilder:
+    """Collects a table a chunk of rows at a time, so that only one chunk is ever held in wider types."""
+
+    def __init__(self, names: list[str], options: LoadOptions, *, named: bool = True) -> None:
+        self.names, self.named = names, named
+        self.decimal = options.decimal
+        self.notes: list[str] = []
+        self.rows = 0
+        # float32 would round a long id and lose the zeros of "007", so likely ids and labels stay text.
+        asked = {name for name, role in options.named_columns() if role not in ("feature", "ignored")}
+        self.exact = np.array([name in asked or hint(name) is not None for name in names])
+        self.exact[[0, -1]] = True
+        self.exact[[int(name) - 1 for name in asked if name.isdecimal() and int(name) <= len(names)]] = True
+        self._numbers: list[np.ndarray] = []
+        self._words: list[Words] = []
+
+    def add_frame(self, frame: pd.DataFrame) -> None:
+        kinds = np.array([dtype.kind for dtype in frame.dtypes.tolist()])
+        plain = np.isin(kinds, list("iuf")) & ~self.exact
+        block = np.empty(frame.shape, dtype=np.float32)
+        with np.errstate(over="ignore"):
+            block[:, plain] = frame.iloc[:, plain].to_numpy(np.float32, na_value=np.nan)
+        rest = np.flatnonzero(~plain)
+        cells = frame.iloc[:, rest].astype(object).to_numpy(copy=True)
+        block[:, rest], words = self._parse(cells, self.exact[rest])
+        self._add(block, words.placed(rest, len(self.names)))
+
+    def add_cells(self, rows: Sequence[Sequence[Any]]) -> None:
+        self._add(*self._parse(np.array(rows, dtype=object).reshape(len(rows), len(self.names)), self.exact))
+
+    def _parse(self, cells: np.ndarray, exact: np.ndarray) -> tuple[np.ndarray, Words]:
+        # True equals 1, so the two would be taken for one value.
+        truths = np.frompyfunc(type, 1, 1)(cells) == np.array(bool)
+        cells[truths] = np.where(cells[truths], "True", "False")
+        if self.decimal is None:
+            texts = ([cell for cell in column if isinstance(cell, str)] for column in cells[:200, :200].T)
+            self.decimal, note = decimal_mark(texts)
+            self.notes += [note] if note else []
+        return parse_cells(cells, exact, self.decimal)
+
+    def _add(self, numbers: np.ndarray, words: Words) -> None:
+        self.rows += len(numbers)
+        # What is already held no longer counts as free, and one more copy of it is still to come.
+        check_shape(self.rows, len(self.names), bytes_a_cell=4)
+        self._numbers.append(numbers)
+        self._words.append(words)
+
+    def table(self) -> Table:
+        if not self.rows:
+            raise InputError("The file has column names but no rows. Save it again with its data.")
+        numbers, start = np.empty((self.rows, len(self.names)), dtype=np.float32), 0
+        while self._numbers:
+            block = self._numbers.pop(0)
+            numbers[start : start + len(block)] = block
+            start += len(block)
+        table = Table.of(numbers, self.names, Words.joined(self._words, axis=0))
+        table.named, table.notes = self.named, self.notes
+        return table
+
+
+def read_frame(frame: pd.DataFrame, options: LoadOptions, progress: Progress) -> Table:
+    check_shape(*frame.shape)
+    step = max(1, CELLS_A_CHUNK // max(1, frame.shape[1]))
+    chunks = (frame.iloc[start : start + step] for start in range(0, len(frame), step))
+    return _read_chunks(chunks, len(frame), options, progress)
+
+
+def read_parquet(path: Path, options: LoadOptions, progress: Progress) -> Table:
+    from pyarrow import parquet
+
+    with parquet.ParquetFile(path) as file:
+        rows, columns = file.metadata.num_rows, file.metadata.num_columns
+        check_shape(rows, columns)
+        batches = file.iter_batches(batch_size=max(1000, CELLS_A_CHUNK // max(1, columns)))
+        return _read_chunks((batch.to_pandas() for batch in batches), rows, options, progress)
+
+
+def read_feather(path: Path, options: LoadOptions, progress: Progress) -> Table:
+    from pyarrow import dataset
+
+    file = dataset.dataset(path, format="feather")
+    rows, columns = file.count_rows(), len(file.schema)
+    check_shape(rows, columns)
+    batches = file.to_batches(batch_size=max(1000, CELLS_A_CHUNK // max(1, columns)), batch_readahead=1)
+    return _read_chunks((batch.to_pandas() for batch in batches), rows, options, progress)
+
+
+def _read_chunks(
+    chunks: Iterable[pd.DataFrame], rows: int, options: LoadOptions, progress: Progress
+) -> Table:
+    builder, nominal, with_index = None, [], False
+    for chunk in chunks:
+        if builder is None:
+            index = chunk.index
+            with_index = any(index.names) or index.dtype.kind not in "iu"
+        frame = _spread_vectors(_index_as_columns(chunk) if with_index else chunk)
+        if frame.empty:
+            continue
+        if builder is None:
+            check_shape(rows, frame.shape[1])
+            builder = _builder_for(frame, options)
+            nominal = [isinstance(dtype, pd.CategoricalDtype) for dtype in frame.dtypes.tolist()]
+        builder.add_frame(frame)
+        progress.update(builder.rows / rows)
+    if builder is None:
+        raise InputError("The table is empty. Save it again with its data.")
+    table = builder.table()
+    table.nominal = {name for name, is_nominal in zip(table.names, nominal, strict=True) if is_nominal}
+    return table
+
+
+def _builder_for(frame: pd.DataFrame, options: LoadOptions) -> TableBuilder:
+    names = [" ".join(map(spell, name)) if isinstance(name, tuple) else spell(name) for name in frame.columns]
+    builder = TableBuilder(names, options)
+    first_row = frame.iloc[:1].to_numpy(object)[0]
+    long = [isinstance(cell, int | float) and abs(cell) > 10**6 and cell % 1 == 0 for cell in first_row]
+    if sum(long) <= MOST_CODE_COLUMNS:
+        builder.exact |= long
+    return builder
+
+
+def _index_as_columns(frame: pd.DataFrame) -> pd.DataFrame:
+    index = frame.index.to_frame(index=False).set_axis(
+        [name or ROW_NAMES for name in frame.index.names], axis=1
+    )
+    return pd.concat([index, frame.reset_index(drop=True)], axis=1)
+
+
+def _spread_vectors(frame: pd.DataFrame) -> pd.DataFrame:
+    """A column that holds a vector a row, such as an embedding, becomes one column an element."""
+    objects = [place for place, dtype in enumerate(frame.dtypes.tolist()) if dtype == np.dtype(object)]
+    for place in reversed(objects):
+        cells = frame.iloc[:, place].tolist()
+        if all(isinstance(cell, np.ndarray | list) for cell in cells) and len(set(map(len, cells))) == 1:
+            names = [f"{frame.columns[place]}_{element + 1}" for element in range(len(cells[0]))]
+            spread = pd.DataFrame(cells, index=frame.index, columns=names)
+            frame = pd.concat([frame.iloc[:, :place], spread, frame.iloc[:, place + 1 :]], axis=1)
+    return frame

@@ -1,0 +1,150 @@
+"""The folder layouts of the two papers' data: dense trajectories, and VehicleX features."""
+
+import re
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+
+from fsdash.data.limits import check_shape
+from fsdash.data.names import counted, listing
+from fsdash.data.readers.numpy_files import load_array
+from fsdash.data.table import Table
+from fsdash.errors import InputError
+from fsdash.progress import Progress
+
+# After 10 values that describe the track, in the order of Wang and Schmid's tool.
+_METADATA = 10
+_BLOCKS = {"trajectory": 30, "HOG": 96, "HOF": 108, "MBHx": 96, "MBHy": 96}
+_WIDTH = _METADATA + sum(_BLOCKS.values())
+_KTH_CLIP = re.compile(r"(person\d+)_([A-Za-z]+)(_.*)?")
+_WEIZMANN_CLIP = re.compile(r"([A-Za-z]+)_([A-Za-z]+\d?)")
+_VEHICLE_ROLES = {"typeID": "label", "vehicleID": "group"}
+_PARTS = {"train", "val", "valid", "validation", "test"}
+
+
+def trajectory_files(files: list[Path]) -> list[Path]:
+    """The files with 436 numbers a line, and the empty ones of their kind: clips in which nothing moved."""
+    matching = {file for file in files if _starts_with_trajectory(file)}
+    suffixes = {file.suffix for file in matching}
+    if len(matching) < 2:
+        return []
+    return [
+        file for file in files if file in matching or (file.suffix in suffixes and not file.stat().st_size)
+    ]
+
+
+def _starts_with_trajectory(file: Path) -> bool:
+    with file.open("rb") as stream:
+        line = stream.readline(1 << 16)
+    return len(line.split()) == _WIDTH and re.fullmatch(rb"[\d\s.eE+\-naif]+", line) is not None
+
+
+def read_trajectories(folder: Path, files: list[Path], progress: Progress) -> Table:
+    empty = [file.name for file in files if not file.stat().st_size]
+    files = [file for file in files if file.stat().st_size]
+    with files[0].open("rb") as stream:
+        check_shape(sum(file.stat().st_size for file in files) // len(stream.readline()), _WIDTH)
+    clips = []
+    for done, file in enumerate(files):
+        progress.update(done / len(files), f"Reading clip {done + 1:,} of {len(files):,}")
+        try:
+            clips.append(np.loadtxt(file, dtype=np.float32, ndmin=2)[:, _METADATA:])
+        except ValueError as error:
+            raise InputError(
+                f"{file.name!r} does not have {_WIDTH} numbers on every line. Extract that clip again."
+            ) from error
+    blocks = {f"{block}_{index + 1}": block for block, size in _BLOCKS.items() for index in range(size)}
+    table = Table.of(np.concatenate(clips), list(blocks))
+    described = [_describe_clip(file.relative_to(folder)) for file in files]
+    rows = [len(clip) for clip in clips]
+    roles = {"clip": "clip", "action": "label", "subject": "group", "split": "split"}
+    for name, role in roles.items():
+        values = np.array([clip.get(name, "") for clip in described], dtype=object)
+        if len(set(values)) > 1 and (values.all() or role == "label"):
+            table.attach({name: np.repeat(values, rows)})
+            table.declared[name] = (role, "from the names of the clips' files and folders")
+    table.blocks, table.format, table.transposed = blocks, "dense trajectories", False
+    table.notes.append(f"The first {_METADATA} values of each line describe the track and are not features.")
+    if empty:
+        table.notes.append(f"Left out {counted(len(empty), 'clip')} with no trajectory: {listing(empty)}.")
+    return table
+
+
+def _describe_clip(path: Path) -> dict[str, str]:
+    stem = path.name.partition(".")[0]
+    folders = [name for name in path.parts[:-1] if name.lower() not in _PARTS]
+    clip = {"clip": (path.parent / stem).as_posix()}
+    clip["split"], parent = _part(path), folders[-1] if folders else ""
+    # In walk/daria_walk the first word is a person; in walk/walk_left it is not.
+    named = _WEIZMANN_CLIP.fullmatch(stem) if not (parent and stem.startswith(parent)) else None
+    if match := _KTH_CLIP.fullmatch(stem) or named:
+        return clip | {"subject": match[1], "action": parent if named and parent else match[2]}
+    return clip | {"action": parent}
+
+
+def _part(path: Path) -> str:
+    return next((name for name in path.parts[:-1] if name.lower() in _PARTS), "")
+
+
+def vector_files(files: list[Path]) -> list[Path]:
+    vectors = [file for file in files if file.suffix == ".npy"]
+    return vectors if len(vectors) > 10 or (len(vectors) > 1 and _xml_files(files)) else []
+
+
+def _xml_files(files: list[Path]) -> list[Path]:
+    return [file for file in files if file.suffix == ".xml"]
+
+
+def read_vectors(folder: Path, files: list[Path], progress: Progress) -> Table:
+    """One .npy file an image, labelled by an XML file or else by its folder."""
+    vectors = vector_files(files)
+    width = _vector(vectors[0]).size
+    check_shape(len(vectors), width)
+    numbers = np.empty((len(vectors), width), dtype=np.float32)
+    for row, file in enumerate(vectors):
+        if row % 200 == 0:
+            progress.update(row / len(vectors), f"Reading file {row + 1:,} of {len(vectors):,}")
+        vector = _vector(file)
+        if vector.size != width:
+            raise InputError(
+                f"{file.name!r} has {vector.size:,} values, but {vectors[0].name!r} has {width:,}. Every "
+                "file must hold one vector of the same length."
+            )
+        numbers[row] = vector
+    table = Table.of(numbers)
+    paths = [file.relative_to(folder) for file in vectors]
+    stems = [path.name.partition(".")[0] for path in paths]
+    columns = {"image": [path.stem for path in paths]}
+    table.declared["image"] = ("id", "the files' names")
+    parts = list(map(_part, paths))
+    if all(parts) and len(set(parts)) > 1:
+        columns["split"] = parts
+        table.declared["split"] = ("split", "the folders")
+    if documents := _xml_files(files):
+        items = _xml_items(max(documents, key=lambda file: "label" in file.name))
+        found = [items.get(path.stem) or items.get(stem, {}) for path, stem in zip(paths, stems, strict=True)]
+        for name in dict.fromkeys(name for item in found for name in item if name != "imageName"):
+            columns[name] = [item.get(name, "") for item in found]
+            table.declared[name] = (_VEHICLE_ROLES.get(name, "ignored"), "from the XML file")
+    elif len(set(folders := [path.parent.name for path in paths]) - _PARTS) > 1:
+        columns["folder"] = folders
+        table.declared["folder"] = ("label", "the folders")
+    table.attach({name: np.array(values, dtype=object) for name, values in columns.items()})
+    table.format, table.transposed = "one vector a file", False
+    return table
+
+
+def _vector(path: Path) -> np.ndarray:
+    with path.open("rb") as file:
+        array = load_array(file, path.stat().st_size)
+    if array is None or array.dtype.kind not in "biuf":
+        raise InputError(f"{path.name!r} does not hold plain numbers. Save it again as a float array.")
+    return array.ravel()
+
+
+def _xml_items(path: Path) -> dict[str, dict[str, str]]:
+    # The parser refuses the gb2312 that these files declare, so it is given text and not bytes.
+    root = ElementTree.fromstring(path.read_text(encoding="utf-8-sig", errors="replace"))
+    named = (element.attrib for element in root.iter() if "imageName" in element.attrib)
+    return {Path(item["imageName"]).stem: item for item in named}
