@@ -1,0 +1,1 @@
+"""Images and video clips to a feature matrix. Each kind needs its optional extra."""
