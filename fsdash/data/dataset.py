@@ -95,7 +95,7 @@ class Dataset:
         names = self.groups if self.groups is not None else self.clips
         return None if names is None else np.unique(names, return_inverse=True)[1]
 
-    def ids(self, rows: np.ndarray) -> list[str]:
+    def ids(self, rows: np.ndarray | list[int]) -> list[str]:
         return [f"row {row + 1}" for row in rows] if self.row_ids is None else self.row_ids[rows].tolist()
 
     def arrays(self) -> dict[str, np.ndarray]:

@@ -33,7 +33,7 @@ def finding(comparison: Comparison, n_features: int, control: Control | None = N
         if k > 1
         else f"The best of {n_features:,} features reaches"
     )
-    sentence = f"{subject} {selected:.1%} {MEASURES[measure].lower()}, {verdict}"
+    sentence = f"{subject} {selected:.1%} {MEASURES[measure]}, {verdict}"
     if "nested" in arms:
         sentence += f"; allowing for the choice of k, expect {arms['nested']['measures'][measure][0]:.1%}"
     if comparison.pca_lead[1] > 0:

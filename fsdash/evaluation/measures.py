@@ -6,15 +6,19 @@ from scipy import sparse
 from fsdash.data.dataset import Dataset
 
 MEASURES = {
-    "accuracy": "Accuracy",
-    "balanced_accuracy": "Balanced accuracy",
-    "macro_f1": "Macro F1",
+    "accuracy": "accuracy",
+    "balanced_accuracy": "balanced accuracy",
+    "macro_f1": "macro F1",
     "auc": "AUC",
 }
 RESAMPLES = 1_000
 _MOST_UNITS = 2_000  # more are bundled at random, which leaves the variance as it is
 _AUC_BINS = 512
 _Z = 1.96
+
+
+def measure_title(measure: str) -> str:
+    return MEASURES[measure][0].upper() + MEASURES[measure][1:]
 
 
 class Scorer:

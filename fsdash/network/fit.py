@@ -11,7 +11,7 @@ from torch.nn.functional import cross_entropy
 
 from fsdash.data.split import is_imbalanced, sample_rows
 from fsdash.errors import TrainingError
-from fsdash.network.device import computing, resident
+from fsdash.network.device import computing, describe_device, resident
 from fsdash.network.model import Network
 from fsdash.network.settings import NetworkSettings
 from fsdash.network.trainer import Trainer
@@ -74,6 +74,7 @@ def fit_network(
         trained = Trained(
             Network(columns or [slice(0, X.shape[1])], sizes, settings.activation, seed, device)
         )
+    progress.update(0, device=describe_device(device))
     # Each shallower stage gets a quarter of the epochs, on top of the final network's own.
     stages = [max(1, run.epochs // 4)] * (settings.layers - depth) + [run.epochs]
     edges = np.cumsum([0, *stages]) / sum(stages)

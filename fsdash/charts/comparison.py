@@ -1,0 +1,87 @@
+"""Charts of test scores."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from fsdash.charts.theme import (
+    BLUE,
+    GREY,
+    PALETTE,
+    Figure,
+    figure,
+    heat_map,
+    line,
+    marker_line,
+    named_axis,
+    titled,
+)
+from fsdash.evaluation.comparison import Comparison
+from fsdash.evaluation.control import Control
+from fsdash.evaluation.measures import MEASURES
+
+ARM_COLOURS = dict(zip(("selected", "pca", "all", "bottom", "random", "nested"), PALETTE, strict=False))
+_MOST_LABELLED_CLASSES = 12
+
+
+def interval_chart(comparison: Comparison, measure: str) -> Figure:
+    traces = []
+    for place, (arm, results) in enumerate(comparison.arms.items()):
+        value, low, high = results["measures"][measure]
+        if value is not None:
+            colour = ARM_COLOURS[arm]
+            bar = line([low, high], [place] * 2, "", colour, hoverinfo="skip")
+            dot = line([value], [place], "", colour, mode="markers+text", text=[f"{value:.1%}"])
+            dot |= {
+                "marker": {"color": colour, "size": 12},
+                "textposition": "top center",
+                "cliponaxis": False,
+            }
+            dot["hovertemplate"] = f"{value:.1%} ({low:.1%} to {high:.1%})<extra></extra>"
+            traces += [bar, dot]
+    everything = comparison.arms["all"]["measures"][measure][0]
+    return figure(
+        traces,
+        x=titled(f"Test {MEASURES[measure]}, with its 95% interval", tickformat=".0%"),
+        y=named_axis([comparison.title(arm) for arm in comparison.arms], downwards=True),
+        shapes=[] if everything is None else [marker_line(everything)],
+        showlegend=False,
+    )
+
+
+def confusion_chart(confusion: np.ndarray, classes: Sequence[str]) -> Figure:
+    """Shaded by each true class's share, so that a rare class counts as much as a common one."""
+    shares = confusion / np.maximum(confusion.sum(axis=1, keepdims=True), 1e-9)
+    counts = [[f"{round(count, 1):g}" if count else "" for count in row] for row in confusion.tolist()]
+    chart = heat_map(
+        shares, classes, classes, ".0%", counts if len(classes) <= _MOST_LABELLED_CLASSES else None
+    )
+    chart["data"][0]["zmax"] = 1
+    chart["layout"]["xaxis"] |= titled("Predicted")
+    chart["layout"]["yaxis"] |= titled("True")
+    return chart
+
+
+def two_class_chart(comparison: Comparison, positive: int, kind: str) -> Figure:
+    """`kind` is "roc" or "precision_recall"."""
+    traces = []
+    for arm, results in comparison.arms.items():
+        curves = results["curves"][positive]
+        area = results["measures"]["auc"][0] if kind == "roc" else curves["average_precision"]
+        across, up = curves[kind]
+        traces.append(line(across, up, f"{comparison.title(arm)} ({area:.2f})", ARM_COLOURS[arm]))
+    chance = [0, 1] if kind == "roc" else [curves["prevalence"]] * 2
+    traces.append(line([0, 1], chance, "Chance", GREY, dash="dot", showlegend=False))
+    x, y = ("False positive rate", "True positive rate") if kind == "roc" else ("Recall", "Precision")
+    return figure(traces, x=titled(x, range=[-0.01, 1.01]), y=titled(y, range=[0, 1.02]))
+
+
+def control_chart(control: Control) -> Figure:
+    shuffled = line(control.shuffled, [1] * len(control.shuffled), "Shuffled labels", GREY, mode="markers")
+    real = line([control.real], [0], "Real labels", BLUE, mode="markers")
+    shuffled["marker"] |= {"size": 11, "opacity": 0.6}
+    real["marker"] |= {"size": 13}
+    x = titled(f"Validation balanced accuracy of the top {control.k}", tickformat=".0%")
+    return figure(
+        [real, shuffled], x=x, y=named_axis(["Real labels", "Shuffled"], downwards=True), showlegend=False
+    )

@@ -1,0 +1,94 @@
+"""Charts whose horizontal axis is k, the number of features kept."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from fsdash.charts.theme import BLUE, GREY, PALETTE, Figure, band, faded, figure, line, marker_line, titled
+from fsdash.evaluation.measures import MEASURES
+from fsdash.evaluation.stability import Stability
+from fsdash.evaluation.sweep import Curve, Reference
+from fsdash.methods.table import METHODS
+
+LOG_AXIS_FROM = 150  # features
+_DENSE_POINTS, _SPARSE_POINTS = 300, 300
+
+
+def method_colour(method: str) -> str:
+    return PALETTE[list(METHODS).index(method) % len(PALETTE)]
+
+
+def drawn_ranks(count: int) -> np.ndarray:
+    """The ranks, from 1, that stand for a long sorted curve: every early one, then ever fewer."""
+    spread = np.geomspace(1, count, _SPARSE_POINTS).round(), np.linspace(1, count, _SPARSE_POINTS).round()
+    return np.unique(np.concatenate([np.arange(1, min(count, _DENSE_POINTS) + 1), *spread])).astype(int)
+
+
+def k_axis(count: int, log: bool | None = None) -> dict[str, Any]:
+    if log is None:
+        log = count >= LOG_AXIS_FROM
+    if not log:
+        return titled(
+            "Features kept (k)",
+            type="linear",
+            range=[0, count * 1.02 + 0.3],
+            tickformat=",d",
+            **_whole(count),
+        )
+    ticks = [step * 10**power for power in range(7) for step in (1, 2, 5) if step * 10**power <= count]
+    span = [-0.04, math.log10(count) + 0.04]
+    return titled("Features kept (k), log scale", type="log", range=span, tickvals=ticks, tickformat=",d")
+
+
+def _whole(count: int) -> dict[str, int]:
+    return {"dtick": 1} if count < 12 else {}
+
+
+def score_chart(sorted_scores: np.ndarray, method: str, k: int | None = None) -> Figure:
+    ranks, colour, name = drawn_ranks(len(sorted_scores)), method_colour(method), METHODS[method].score_name
+    trace = line(ranks, sorted_scores[ranks - 1], name, colour, markers=len(ranks) <= 100, showlegend=False)
+    trace |= {"fill": "tozeroy", "fillcolor": faded(colour, 0.14)}
+    trace["hovertemplate"] = "Rank %{x}: %{y:.3g}<extra></extra>"
+    shapes = [marker_line(k)] if k else []
+    return figure([trace], x=k_axis(len(sorted_scores)), y=titled(name, rangemode="tozero"), shapes=shapes)
+
+
+def curve_chart(
+    curves: Mapping[str, Curve],
+    reference: Reference | None,
+    count: int,
+    k: int | None = None,
+    banded: str | None = None,
+) -> Figure:
+    """Validation score against k for each method; the `banded` one shows its standard error."""
+    traces = []
+    for method, curve in curves.items():
+        colour, title = method_colour(method), METHODS[method].title
+        if method == banded:
+            scores, errors = np.array(curve.scores), np.array(curve.errors)
+            traces.append(
+                band(curve.ks, np.maximum(scores - errors, 0), np.minimum(scores + errors, 1), colour)
+            )
+        if curve.subset:
+            point = line(curve.subset[:1], curve.subset[1:2], title, colour, mode="markers")
+            traces.append(point | {"marker": {"color": colour, "size": 13, "symbol": "star"}})
+        if not curve.subset or method == banded:
+            traces.append(
+                line(curve.ks, curve.scores, title, colour, markers=True, showlegend=not curve.subset)
+            )
+    if reference:
+        traces.append(line(reference.ks, reference.random_scores, "Random columns", GREY, dash="dot"))
+        traces.append(line([1, count], [reference.all_score] * 2, "All features", GREY, dash="dash"))
+    measure = next((MEASURES[curve.measure] for curve in curves.values()), "score")
+    y = titled(
+        f"Validation {measure}", tickformat=".0%", hoverformat=".1%", **({} if traces else {"range": [0, 1]})
+    )
+    return figure(traces, x=k_axis(count), y=y, shapes=[marker_line(k)] if k else [], showlegend=True)
+
+
+def stability_chart(stability: Stability, count: int, k: int) -> Figure:
+    trace = line(stability.ks, stability.index, "Stability", BLUE, markers=True)
+    y = titled("Stability index", range=[min([0, *stability.index]) - 0.03, 1.03])
+    return figure([trace], x=k_axis(count), y=y, shapes=[marker_line(k)])

@@ -1,0 +1,33 @@
+"""The course of a training run or a genetic search."""
+
+from collections.abc import Mapping
+
+from fsdash.charts.theme import BLUE, ORANGE, Figure, figure, line, marker_line, titled
+
+History = Mapping[str, list[float]]
+
+
+def training_chart(history: History, quantity: str, best_epoch: int | None = None) -> Figure:
+    """`quantity` is "loss" or "accuracy"."""
+    epochs = history.get("epoch", [])
+    traces = [
+        line(epochs, history.get(f"{part}_{quantity}", []), name, colour, markers=len(epochs) < 25)
+        for part, name, colour in (("train", "Training", BLUE), ("validation", "Validation", ORANGE))
+    ]
+    y = (
+        titled("Loss, with the penalty", rangemode="tozero")
+        if quantity == "loss"
+        else titled("Accuracy", tickformat=".0%")
+    )
+    shapes = [marker_line(best_epoch)] if best_epoch else []
+    return figure(traces, x=titled("Epoch", rangemode="tozero"), y=y, shapes=shapes, hovermode="x unified")
+
+
+def search_chart(history: History) -> Figure:
+    traces = [
+        line(history["generation"], history[key], name, colour, markers=True)
+        for key, name, colour in (("best", "Best", BLUE), ("mean", "Mean", ORANGE))
+    ]
+    return figure(
+        traces, x=titled("Generation"), y=titled("Fitness", tickformat=".0%"), hovermode="x unified"
+    )

@@ -1,0 +1,1 @@
+"""Short lessons, computed by the product's own code."""

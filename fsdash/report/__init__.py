@@ -1,0 +1,1 @@
+"""A study as tables, a report and other files to take away."""

@@ -1,0 +1,1 @@
+"""A study: its steps, its folder, and the jobs that run them."""

@@ -1,0 +1,263 @@
+"""Jobs wait in a fair queue and run in warm worker processes, so they outlast clicks and refreshes."""
+
+import json
+import os
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
+from itertools import count
+from pathlib import Path
+from typing import Any, Literal
+
+import fsdash
+from fsdash.errors import InputError
+from fsdash.study import steps
+from fsdash.study.plans import Task
+from fsdash.study.study import Study
+
+State = Literal["queued", "running", "done", "failed", "stopped"]
+
+# Each lane has its own worker, so that neither training, UMAP's compile nor an extraction holds up the rest.
+_WARM_LANES = {
+    "data": ["fsdash.data.load", "sklearn.datasets"],
+    "compute": ["fsdash.network.fit", "sklearn.decomposition", "sklearn.metrics"],
+}
+_IDLE_SECONDS = 900  # after which any other lane's worker gives its memory back
+_STOP_GRACE_SECONDS = 0.6  # a step that is deep inside a library call is then killed
+_REMEMBERED_JOBS = 200
+_WORKER_DIED = (
+    "The worker process ended unexpectedly: it was killed, or ran out of memory. "
+    "Finished steps are kept. Run this again to go on from there."
+)
+
+
+@dataclass(eq=False)
+class Job:
+    id: int
+    owner: str
+    study: Study
+    tasks: list[Task]
+    lane: str
+    state: State = "queued"
+    error: str | None = None
+    task: int = 0  # which of `tasks` is running; the fields below describe that one
+    fraction: float = 0.0
+    message: str | None = None
+    live: dict[str, Any] = field(default_factory=dict)
+    task_began: float | None = None
+    stopping: bool = False
+
+    @property
+    def active(self) -> bool:
+        return self.state in ("queued", "running")
+
+    @property
+    def current(self) -> Task:
+        return self.tasks[self.task]
+
+    @property
+    def seconds_left(self) -> float | None:
+        if self.task_began is None or self.fraction < 0.03:
+            return None
+        return (time.monotonic() - self.task_began) * (1 - self.fraction) / self.fraction
+
+
+class JobQueue:
+    def __init__(
+        self,
+        scheduler: str | None = None,
+        shared: Path | None = None,
+        most_each: int | None = None,
+        most_seconds: float | None = None,
+    ) -> None:
+        """`shared` is a folder for results on samples; `most_each` caps one owner's unfinished jobs, and
+        `most_seconds` how long a job may keep others waiting.
+        """
+        self._scheduler, self._shared, self._most_each = scheduler, shared, most_each
+        self._most_seconds = most_seconds
+        self._changed = threading.Condition()
+        self._jobs: list[Job] = []
+        self._workers: dict[str, _Worker] = {}
+        self._last_served: dict[str, int] = {}
+        self._counter = count(1)
+        if shared:
+            (shared / "results").mkdir(parents=True, exist_ok=True)
+
+    def warm_up(self) -> None:
+        with self._changed:
+            for lane in _WARM_LANES:
+                self._open_lane(lane)
+
+    def submit(self, study: Study, tasks: Sequence[Task], owner: str = "") -> Job:
+        """Queue the tasks under the study's present settings. The same request twice is one job."""
+        snapshot = Study(study.folder, study.record)
+        with self._changed:
+            waiting = [job for job in self._jobs if job.active and not job.stopping and job.owner == owner]
+            for job in waiting:
+                if (job.study.folder, job.study.record, job.tasks) == (
+                    study.folder,
+                    study.record,
+                    list(tasks),
+                ):
+                    return job
+            if self._most_each and len(waiting) >= self._most_each:
+                raise InputError(
+                    f"You have {len(waiting)} jobs waiting, the most allowed. Wait for one, or stop it."
+                )
+            job = Job(next(self._counter), owner, snapshot, list(tasks), _lane(study, tasks))
+            forgotten = [old for old in self._jobs if not old.active][:-_REMEMBERED_JOBS]
+            self._jobs = [old for old in self._jobs if old not in forgotten] + [job]
+            self._open_lane(job.lane)
+            self._changed.notify_all()
+        return job
+
+    def jobs_of(self, folder: Path) -> list[Job]:
+        """Oldest first."""
+        return [job for job in self._jobs if job.study.folder == folder]
+
+    def place(self, job: Job) -> int:
+        """How many jobs go before this waiting one."""
+        with self._changed:
+            running = sum(other.lane == job.lane and other.state == "running" for other in self._jobs)
+            line = self._line(job.lane)
+            return running + line.index(job) if job in line else 0
+
+    def stop(self, job: Job) -> None:
+        with self._changed:
+            job.stopping = True
+            if job.state == "queued":
+                job.state = "stopped"
+            elif job.state == "running":
+                self._workers[job.lane].send("stop")
+                timer = threading.Timer(_STOP_GRACE_SECONDS, self._kill_if_running, [job])
+                timer.daemon = True
+                timer.start()
+
+    def close(self) -> None:
+        with self._changed:
+            for worker in self._workers.values():
+                worker.kill()
+            self._workers = {}
+            self._changed.notify_all()
+
+    def _kill_if_running(self, job: Job) -> None:
+        with self._changed:
+            if job.state == "running" and job.lane in self._workers:
+                self._workers[job.lane].kill()
+
+    def _line(self, lane: str) -> list[Job]:
+        """People take turns: everyone's first job goes before anyone's second, longest unserved first."""
+        waiting = [job for job in self._jobs if job.lane == lane and job.state == "queued"]
+        turn = {
+            job: sum(other.owner == job.owner for other in waiting[:index])
+            for index, job in enumerate(waiting)
+        }
+        return sorted(waiting, key=lambda job: (turn[job], self._last_served.get(job.owner, 0), job.id))
+
+    def _open_lane(self, lane: str) -> None:
+        if lane not in self._workers:
+            self._workers[lane] = _Worker(_WARM_LANES.get(lane, []))
+            threading.Thread(target=self._serve, args=(lane, self._workers[lane]), daemon=True).start()
+
+    def _serve(self, lane: str, worker: "_Worker") -> None:
+        while True:
+            with self._changed:
+                while self._workers.get(lane) is worker and not self._line(lane):
+                    if lane in _WARM_LANES:
+                        worker.start()
+                    if not self._changed.wait(_IDLE_SECONDS) and lane not in _WARM_LANES:
+                        worker.kill()
+                if self._workers.get(lane) is not worker:
+                    return
+                job = self._line(lane)[0]
+                job.state, self._last_served[job.owner] = "running", next(self._counter)
+                worker.start()
+                worker.send(self._request(job))
+            _follow(job, worker, self._stop_if_overdue)
+
+    def _stop_if_overdue(self, job: Job, began: float) -> None:
+        overdue = self._most_seconds and time.monotonic() - began > self._most_seconds
+        if overdue and not job.stopping and any(other.owner != job.owner for other in self._line(job.lane)):
+            job.error = (
+                "This job was stopped because it ran long while others waited. Finished steps are kept."
+            )
+            self.stop(job)
+
+    def _request(self, job: Job) -> dict[str, Any]:
+        return {
+            "folder": str(job.study.folder),
+            "record": job.study.record.to_dict(),
+            "tasks": [asdict(task) for task in job.tasks],
+            "scheduler": self._scheduler,
+            "shared": self._shared and str(self._shared),
+        }
+
+
+def _lane(study: Study, tasks: Sequence[Task]) -> str:
+    if all(task.step == steps.LOAD.id for task in tasks):
+        return "extract" if study.source.extraction else "data"
+    embedding = {step.id for step in steps.EMBEDDINGS.values()}
+    return (
+        "umap"
+        if study.settings.embedding == "umap" and all(t.step in embedding for t in tasks)
+        else "compute"
+    )
+
+
+def _follow(job: Job, worker: "_Worker", check_time: Callable[[Job, float], None]) -> None:
+    began = time.monotonic()
+    while (event := worker.receive()) and "state" not in event:
+        check_time(job, began)
+        if "task" in event:
+            job.task, job.fraction, job.message, job.task_began = event["task"], 0.0, None, time.monotonic()
+            job.live = {}
+        else:
+            job.fraction, job.message, job.live = (
+                event["fraction"],
+                event["message"],
+                job.live | event["live"],
+            )
+    if not event:
+        worker.kill()
+        event = {"state": "stopped"} if job.stopping else {"state": "failed", "error": _WORKER_DIED}
+    job.error, job.state = event.get("error", job.error), event["state"]
+
+
+class _Worker:
+    def __init__(self, preload: list[str]) -> None:
+        self._preload = preload
+        self._process: subprocess.Popen[str] | None = None
+
+    def start(self) -> None:
+        if self._process is not None and self._process.poll() is None:
+            return
+        # -P keeps the working folder off the path; this very package goes on it, installed or not.
+        paths = [str(Path(fsdash.__file__).parents[1]), *filter(None, [os.environ.get("PYTHONPATH")])]
+        self._process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "fsdash.study.worker", *self._preload],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+            # Idle threads that spin for long would starve the server and the browser.
+            env={"GOMP_SPINCOUNT": "20000", **os.environ, "PYTHONPATH": os.pathsep.join(paths)},
+            start_new_session=True,  # Ctrl-C is for the server; the worker follows when its input closes
+        )
+
+    def send(self, message: Any) -> None:
+        assert self._process and self._process.stdin
+        with suppress(OSError):  # a dead worker shows in `receive`
+            print(json.dumps(message), file=self._process.stdin, flush=True)
+
+    def receive(self) -> dict[str, Any] | None:
+        assert self._process and self._process.stdout
+        line = self._process.stdout.readline()
+        return json.loads(line) if line.endswith("\n") else None
+
+    def kill(self) -> None:
+        if self._process is not None:
+            self._process.kill()
+            self._process.wait()

@@ -1,0 +1,73 @@
+"""Where a study's data comes from, and what came of reading it."""
+
+import hashlib
+import json
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from fsdash.data.options import LoadOptions
+from fsdash.data.samples import PREFIX as SAMPLE_PREFIX
+from fsdash.errors import InputError
+
+
+def digest(*parts: Any) -> str:
+    """The key of anything that is made from these JSON values."""
+    return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:24]
+
+
+@dataclass(frozen=True)
+class Source:
+    """`key` is fixed when the source is chosen, so a file that later moves or changes disturbs no result."""
+
+    path: str | None  # a file, a folder or a sample's name; None where only the loaded data is at hand
+    key: str
+    options: dict[str, Any] = field(default_factory=dict)  # of LoadOptions
+    extraction: dict[str, Any] | None = None  # kind, settings, and optionally model and labels
+    extraction_key: str | None = None
+
+    @classmethod
+    def of(cls, path: str | Path, options: LoadOptions, extraction: dict[str, Any] | None = None) -> "Source":
+        text = str(path) if str(path).startswith(SAMPLE_PREFIX) else _existing(path)
+        options = replace(
+            options,
+            labels=options.labels and _existing(options.labels),
+            test=options.test and _existing(options.test),
+        )
+        if extraction and extraction.get("labels"):
+            extraction = extraction | {"labels": _existing(extraction["labels"])}
+        extraction_key = extraction and digest(
+            text, _stamp(text), extraction, _stamp(extraction.get("labels"))
+        )
+        stamps = [_stamp(each) for each in (text, options.labels, options.test)]
+        key = digest(text, stamps, options.to_dict(), extraction_key)
+        return cls(text, key, options.to_dict(), extraction, extraction_key or None)
+
+    @property
+    def is_sample(self) -> bool:
+        return (self.path or "").startswith(SAMPLE_PREFIX)
+
+
+@dataclass(frozen=True)
+class Loaded:
+    dataset: str | None  # the key of the stored data set
+    problem: str | None  # why there is none
+    summary: dict[str, Any]  # what the reader saw, for the Data page
+    file_hash: str | None  # SHA-256 of the source file
+
+
+def _existing(path: str | Path) -> str:
+    try:
+        return str(Path(path).expanduser().resolve(strict=True))
+    except (OSError, RuntimeError, ValueError):
+        raise InputError(
+            f"There is no file or folder {str(path)!r}. Check the path; it may have moved."
+        ) from None
+
+
+def _stamp(path: str | None) -> list[int] | None:
+    if path is None or path.startswith(SAMPLE_PREFIX):
+        return None
+    files = [Path(path), *(Path(path).rglob("*") if Path(path).is_dir() else ())]
+    states = [file.stat() for file in files if file.exists()]
+    return [len(states), sum(state.st_size for state in states), max(state.st_mtime_ns for state in states)]

@@ -1,0 +1,160 @@
+"""A study's files. Each is written aside and renamed, so it is whole or absent. Nothing is pickled."""
+
+import dataclasses
+import json
+import os
+import secrets
+import shutil
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import IO, Any, TypeVar
+
+import numpy as np
+
+from fsdash.data.dataset import Dataset
+from fsdash.errors import StorageError
+
+Result = TypeVar("Result")
+PARTIAL_SUFFIX = ".partial"
+_DAMAGE = (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile)
+_LARGEST_CACHED_BYTES = 4 << 20
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[IO[bytes]]:
+    aside = path.with_name(f".{secrets.token_hex(8)}{PARTIAL_SUFFIX}")
+    try:
+        with storage_errors(path), aside.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        with storage_errors(path):
+            aside.replace(path)
+    finally:
+        with suppress(OSError):
+            aside.unlink(missing_ok=True)
+
+
+@contextmanager
+def storage_errors(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except FileNotFoundError as error:
+        raise StorageError(f"The folder {path.parent} is gone. Was the study deleted?") from error
+    except OSError as error:
+        raise StorageError(
+            f"Cannot write to {path.parent}: {error.strerror or error}. Finished results are safe. "
+            "Free some space or make the folder writable, then run the step again."
+        ) from error
+
+
+def write_tree(path: Path, tree: Any) -> None:
+    """JSON values with arrays anywhere inside, as one NPZ: the JSON refers to each array by name."""
+    arrays: dict[str, Any] = {}
+
+    def refer(value: Any) -> Any:
+        if isinstance(value, np.generic):
+            return value.item()
+        arrays[f"a{len(arrays)}"] = value
+        return {"$array": [len(arrays) - 1]}
+
+    text = json.dumps(tree, default=refer)
+    with writing(path) as file:
+        np.savez(file, allow_pickle=False, json=np.frombuffer(text.encode(), np.uint8), **arrays)
+
+
+def read_tree(path: Path) -> Any:
+    with path.open("rb") as file, np.load(file, allow_pickle=False) as archive:
+
+        def resolve(item: dict[str, Any]) -> Any:
+            reference = item.get("$array")
+            # A column may be called "$array" too, but then it maps to text.
+            is_array = len(item) == 1 and isinstance(reference, list) and list(map(type, reference)) == [int]
+            return archive[f"a{item['$array'][0]}"] if is_array else item
+
+        return json.loads(archive["json"].tobytes(), object_hook=resolve)
+
+
+@lru_cache(maxsize=48)
+def _read_result(path: Path, kind: Any, _stamp: tuple[int, int]) -> Any:
+    return kind(**read_tree(path))
+
+
+@lru_cache(maxsize=4)
+def _read_dataset(matrix: Path, rest: Path, _stamp: tuple[int, ...]) -> Dataset:
+    return Dataset(X=np.load(matrix, mmap_mode="r", allow_pickle=False), **read_tree(rest))
+
+
+class Store:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.damaged: list[str] = []  # results that could not be read, and were removed
+
+    def result_path(self, name: str) -> Path:
+        return self.folder / "results" / f"{name}.npz"
+
+    def data_path(self, key: str, suffix: str) -> Path:
+        return self.folder / "data" / f"{key}{suffix}"
+
+    def read(self, name: str, kind: type[Result]) -> Result | None:
+        path = self.result_path(name)
+        try:
+            state = path.stat()
+            reader = _read_result if state.st_size <= _LARGEST_CACHED_BYTES else _read_result.__wrapped__
+            return reader(path, kind, (state.st_mtime_ns, state.st_size))  # type: ignore[arg-type]
+        except FileNotFoundError:
+            return None
+        except _DAMAGE:
+            self.discard(name)
+            return None
+
+    def discard(self, name: str) -> None:
+        """Remove a damaged result, so that its step runs again."""
+        self.damaged.append(name)
+        with suppress(OSError):
+            self.result_path(name).unlink()
+
+    def write(self, name: str, result: Any) -> None:
+        fields = {field.name: getattr(result, field.name) for field in dataclasses.fields(result)}
+        write_tree(self.result_path(name), fields)
+
+    def copy_from(self, other: "Store", name: str) -> None:
+        if other.result_path(name).exists() and not self.result_path(name).exists():
+            with other.result_path(name).open("rb") as source, writing(self.result_path(name)) as target:
+                shutil.copyfileobj(source, target)
+
+    def write_dataset(self, dataset: Dataset) -> str:
+        """The matrix has a file of its own, so that every process can map it rather than load it."""
+        key, arrays = dataset.hash[:24], dataset.arrays()
+        with writing(self.data_path(key, ".npy")) as file:
+            np.save(file, np.ascontiguousarray(arrays.pop("X")), allow_pickle=False)
+        write_tree(self.data_path(key, ".npz"), dataset.description() | arrays)
+        return key
+
+    def read_dataset(self, key: str) -> Dataset | None:
+        """None where its files are missing or damaged."""
+        paths = self.data_path(key, ".npy"), self.data_path(key, ".npz")
+        try:
+            return _read_dataset(*paths, tuple(path.stat().st_mtime_ns for path in paths))
+        except (FileNotFoundError, *_DAMAGE):
+            return None
+
+    def size(self) -> int:
+        return folder_size(self.folder)
+
+    def delete(self) -> None:
+        _read_dataset.cache_clear()  # Windows cannot delete a mapped file
+        with storage_errors(self.folder / "study.json"):
+            shutil.rmtree(self.folder)
+
+
+def folder_size(folder: Path) -> int:
+    total = 0
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            with suppress(FileNotFoundError):
+                total += (Path(parent) / name).stat().st_size
+    return total

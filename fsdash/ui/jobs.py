@@ -1,0 +1,127 @@
+"""Starting jobs from a page, and following them."""
+
+from collections.abc import Callable, Sequence
+
+import streamlit as st
+
+from fsdash.errors import FsdashError
+from fsdash.study import plans, steps
+from fsdash.study.jobs import Job
+from fsdash.study.plans import Task
+from fsdash.study.study import Study
+from fsdash.ui import session, text
+
+_POLL_SECONDS = 0.5
+
+
+def active(study: Study) -> list[Job]:
+    return [job for job in session.queue().jobs_of(study.folder) if job.active]
+
+
+def start(study: Study, plan: Sequence[Task]) -> None:
+    """Queue what is left of the plan. For a button's `on_click`, or just before a rerun or a page switch."""
+    try:
+        if left := [task for task in plans.remaining(study, plan) if not job_for(study, task)]:
+            session.require_room()
+            session.queue().submit(study, left, session.owner())
+    except FsdashError as error:
+        session.report(error)
+
+
+def job_for(study: Study, task: Task) -> Job | None:
+    """The unfinished job that will give this task's result."""
+    return next((job for job in active(study) if not job.stopping and _holds(job, study, task)), None)
+
+
+def ensure(study: Study, plan: Sequence[Task], retry: str = "Run again") -> None:
+    """Run the plan unasked, unless it was stopped or failed: then offer a button."""
+    left = [task for task in plans.remaining(study, plan) if not job_for(study, task)]
+    if not left:
+        return
+    ended = [job for job in session.queue().jobs_of(study.folder) if job.stopping or job.state == "failed"]
+    refused = st.session_state.get("refused") == [study.record, left]
+    if refused or any(_holds(job, study, task) for job in ended for task in left):
+        st.button(
+            retry, on_click=start, args=(study, plan), icon=":material/play_arrow:", key=f"retry {retry}"
+        )
+        return
+    start(study, left)
+    # Remembered so that a full queue or disk cannot make this rerun for ever.
+    st.session_state["refused"] = [study.record, left] if session.has_report() else None
+    st.rerun()
+
+
+def live(study: Study, task: Task, draw: Callable[[Job | None], None]) -> None:
+    """Call `draw` with the job while it is at this task, twice a second, and otherwise once with None."""
+
+    def frame() -> None:
+        job = job_for(study, task)
+        at_task = job and job.current.result_name(job.study) == task.result_name(study)
+        draw(job if at_task else None)
+
+    st.fragment(
+        frame, run_every=_POLL_SECONDS if job_for(study, task) and not task.is_done(study) else None
+    )()
+
+
+def polling(study: Study, draw: Callable[[], None]) -> None:
+    """Call `draw` twice a second while the study has any job, and otherwise once."""
+    st.fragment(draw, run_every=_POLL_SECONDS if active(study) else None)()
+
+
+def panel(study: Study) -> None:
+    """Progress and Stop for the study's jobs. Redraws the whole page whenever one of their steps ends."""
+
+    def marks() -> list[tuple[int, bool, int]]:
+        return [(job.id, job.active, job.task) for job in session.queue().jobs_of(study.folder)[-20:]]
+
+    drawn = marks()
+
+    def frame() -> None:
+        if marks() != drawn:
+            st.rerun()
+        for job in active(study):
+            _job_box(job)
+
+    st.fragment(frame, run_every=_POLL_SECONDS if any(mark[1] for mark in drawn) else None)()
+
+
+def status(job: Job) -> str:
+    if job.stopping:
+        return "Stopping…"
+    if job.state == "queued":
+        ahead = session.queue().place(job)
+        return f"Waiting: {ahead} job{'s' * (ahead != 1)} ahead of you" if ahead else "Starting…"
+    left = "" if job.seconds_left is None else f" · about {text.duration(job.seconds_left)} left"
+    return (job.message or "Starting…") + left
+
+
+def last_failure(study: Study) -> str | None:
+    """Why the latest job failed, while the study is as it was then."""
+    jobs = session.queue().jobs_of(study.folder)
+    if (
+        jobs
+        and (job := jobs[-1]).error
+        and _holds(job, study, job.current)
+        and not job.current.is_done(study)
+    ):
+        return job.error
+    return None
+
+
+def _holds(job: Job, study: Study, task: Task) -> bool:
+    if job.study.source.key != study.source.key or (task.step != steps.LOAD.id and not study.is_loaded):
+        return False
+    own = (each for each in job.tasks if each.step == task.step)
+    return any(each.result_name(job.study) == task.result_name(study) for each in own)
+
+
+def _job_box(job: Job) -> None:
+    with st.container(border=True, gap="xsmall", key=f"job-{job.id}"):
+        steps_done = f" ({job.task + 1} of {len(job.tasks)})" if len(job.tasks) > 1 else ""
+        text.strong(job.current.title + steps_done)
+        st.progress(job.fraction)
+        text.caption(status(job))
+        st.button(
+            "Stop", key=f"stop {job.id}", on_click=session.queue().stop, args=(job,), icon=":material/stop:"
+        )

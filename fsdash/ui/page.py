@@ -1,0 +1,78 @@
+"""What every page starts with: its header, and the check that earlier steps are done."""
+
+from collections.abc import Sequence
+from typing import NoReturn
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from fsdash.study import plans, steps
+from fsdash.study.plans import Task
+from fsdash.study.study import Study
+from fsdash.ui import jobs, session, text
+
+
+def path(page: str) -> str:
+    return f"pages/{page}.py"
+
+
+def go(page: str) -> NoReturn:
+    study = session.current()
+    st.switch_page(path(page), query_params={"study": study.id} if study else None)
+
+
+def header(title: str, purpose: str) -> DeltaGenerator:
+    """Returns the place, at the right, for the page's next step."""
+    with st.container(key="page-header", horizontal=True, vertical_alignment="center"):
+        with st.container(gap=None):
+            st.title(title, anchor=False)
+            text.caption(purpose)
+        actions = st.container(horizontal=True, horizontal_alignment="right", width="content")
+    study = session.current()
+    # Always one container, so that a message's coming and going does not remount the charts below it.
+    problems = [session.reported(), study and jobs.last_failure(study), session.damage()]
+    with st.container():
+        for problem in filter(None, problems):
+            text.notice(problem, "error")
+    return actions
+
+
+def next_step(
+    label: str, page: str, study: Study, plan: Sequence[Task] = (), *, primary: bool = True
+) -> None:
+    """A button that starts the plan and opens the page."""
+    kind = "primary" if primary else "secondary"
+    if st.button(label, type=kind, icon=":material/arrow_forward:", icon_position="right"):  # type: ignore[arg-type]
+        jobs.start(study, plan)
+        go(page)
+
+
+def require_data() -> Study:
+    study = session.current()
+    if study is None or not study.is_loaded:
+        _send_back("This page needs data. Load a file or a sample first.", "data", "Go to Data")
+    return study
+
+
+def require_ranking() -> Study:
+    study = require_data()
+    if study.result(steps.RANKING) is None:
+        ranking = plans.tasks(steps.RANKING)
+        if not study.method.reads_baseline or study.has(steps.BASELINE):
+            jobs.ensure(study, ranking)
+        if jobs.job_for(study, ranking[0]):
+            text.notice("The features are being ranked. This page fills in when that is done.")
+            st.stop()
+        _send_back(
+            "This page needs a ranking of the features. Train the baseline first.", "train", "Go to Train"
+        )
+    return study
+
+
+def _send_back(message: str, page: str, label: str) -> NoReturn:
+    text.notice(message)
+    study = session.current()
+    st.page_link(
+        path(page), label=label, icon=":material/arrow_back:", query_params=study and {"study": study.id}
+    )
+    st.stop()

@@ -1,0 +1,99 @@
+"""Who is looking, and at which study. The study's id lives in the address, so a refresh keeps it."""
+
+from functools import cache
+
+import streamlit as st
+
+from fsdash.errors import FsdashError, InputError
+from fsdash.study.jobs import JobQueue
+from fsdash.study.library import Library, home
+from fsdash.study.source import Source
+from fsdash.study.store import folder_size
+from fsdash.study.study import Study
+from fsdash.ui.hosting import DISK_MEGABYTES, JOB_SECONDS, JOBS_EACH, hosting
+from fsdash.ui.server import person
+
+_STUDY_ID, _STUDY, _PROBLEM, _DAMAGED = "study_id", "study", "problem", "damaged"
+
+
+@cache
+def queue() -> JobQueue:
+    if hosting().classroom:
+        return JobQueue(hosting().scheduler, home() / "classroom" / "shared", JOBS_EACH, JOB_SECONDS)
+    return JobQueue(hosting().scheduler)
+
+
+def owner() -> str:
+    if not hosting().classroom:
+        return ""
+    if (name := person(st.context.cookies)) is None:
+        raise InputError("Allow cookies for this site, then open your teacher's link again.")
+    return name
+
+
+def library() -> Library:
+    return Library(home() / "classroom" / owner()) if hosting().classroom else Library()
+
+
+def require_room(more_bytes: int = 0) -> None:
+    if hosting().classroom and folder_size(library().root) + more_bytes > DISK_MEGABYTES * 10**6:
+        raise InputError(f"Your studies have used up their {DISK_MEGABYTES} MB. Delete one on the Data page.")
+
+
+def start_study(source: Source, name: str | None = None) -> Study:
+    require_room()
+    return open_study(
+        Study.create(source, library().new_folder(), name=name).configure(method="contribution")
+    )
+
+
+def open_study(study: Study) -> Study:
+    st.session_state[_STUDY_ID], st.session_state[_STUDY] = study.id, study
+    st.query_params["study"] = study.id
+    return study
+
+
+def close_study() -> None:
+    st.session_state[_STUDY_ID] = st.session_state[_STUDY] = None
+    st.query_params.pop("study", None)
+
+
+def reopen() -> None:
+    """At the start of each run: read the study afresh, as another tab may have changed it."""
+    if (last := current()) and last.store.damaged:
+        st.session_state[_DAMAGED] = True
+    first = None if hosting().classroom else hosting().first_study
+    study_id = st.query_params.get("study") or st.session_state.get(_STUDY_ID, first)
+    try:
+        if study_id:
+            study = st.session_state[_STUDY] = Study.open(library().folder(study_id))
+            st.session_state[_STUDY_ID] = study.id
+            if st.query_params.get("study") != study.id:
+                st.query_params["study"] = study.id
+    except FsdashError as error:
+        close_study()
+        report(error)
+
+
+def current() -> Study | None:
+    return st.session_state.get(_STUDY)
+
+
+def report(error: FsdashError) -> None:
+    """Keep an error from a callback, for the top of the page that is drawn next."""
+    st.session_state[_PROBLEM] = str(error)
+
+
+def reported() -> str | None:
+    return st.session_state.pop(_PROBLEM, None)
+
+
+def has_report() -> bool:
+    return _PROBLEM in st.session_state
+
+
+def damage() -> str | None:
+    """Tells, once, of result files that the last run found unreadable."""
+    if st.session_state.pop(_DAMAGED, False):
+        return "A stored result was damaged and has been removed. Its step runs again; nothing else is lost."
+    return None

@@ -1,0 +1,70 @@
+"""The frame round every page: navigation, and the sidebar with the study, its stage and its jobs."""
+
+import streamlit as st
+
+from fsdash.data.options import LoadOptions
+from fsdash.data.samples import PREFIX, SAMPLES
+from fsdash.errors import FsdashError
+from fsdash.study import steps
+from fsdash.study.source import Source
+from fsdash.study.study import Study
+from fsdash.ui import jobs, page, session, text
+from fsdash.ui.hosting import ASSETS
+
+_PAGES = {
+    "data": "table",
+    "train": "model_training",
+    "cutoff": "content_cut",
+    "compare": "balance",
+    "embed": "scatter_plot",
+    "methods": "leaderboard",
+    "papers": "article",
+    "export": "download",
+    "learn": "school",
+}
+_STAGES = (
+    (steps.COMPARISON, "Compared on test rows"),
+    (steps.RANKING, "Ranked: choose a cutoff"),
+    (steps.BASELINE, "Trained"),
+)
+
+
+def draw() -> None:
+    st.set_page_config("fsdash", str(ASSETS / "icon.svg"), "wide", initial_sidebar_state=240)
+    st.logo(str(ASSETS / "logo.svg"), icon_image=str(ASSETS / "icon.svg"), size="large")
+    st.html(ASSETS / "style.css")
+    pages = [
+        st.Page(page.path(name), title=name.title(), icon=f":material/{icon}:", default=name == "data")
+        for name, icon in _PAGES.items()
+    ]
+    chosen = st.navigation(pages, expanded=True)
+    # A link to a sample gives each person who opens it a copy of their own.
+    if (sample := st.query_params.pop("sample", None)) in SAMPLES:
+        session.start_study(Source.of(PREFIX + sample, LoadOptions()))
+    session.reopen()
+    study = session.current()
+    with st.sidebar:
+        _sidebar(study)
+    session.queue().warm_up()
+    chosen.run()
+
+
+def show_error(error: Exception) -> bool:
+    if isinstance(error, FsdashError):
+        text.notice(str(error), "error")
+    else:
+        text.notice(f"Unexpected error ({error!r}). The server's terminal has the details.", "error")
+    return True
+
+
+def _sidebar(study: Study | None) -> None:
+    if study is None:
+        text.caption("No study is open.")
+        return
+    with st.container(gap=None, key="study-summary"):
+        text.strong(study.name)
+        if study.is_loaded:
+            text.caption(f"{study.dataset.n_rows:,} rows × {study.dataset.n_features:,} features")
+        stages = (stage for step, stage in _STAGES if study.has(step))
+        text.caption(next(stages, "Loaded: ready to train" if study.is_loaded else "Not loaded yet"))
+    jobs.panel(study)

@@ -1,0 +1,115 @@
+import streamlit as st
+
+from fsdash.charts.comparison import confusion_chart, control_chart, interval_chart, two_class_chart
+from fsdash.evaluation.comparison import Comparison
+from fsdash.evaluation.control import SHUFFLES
+from fsdash.evaluation.finding import has_signal
+from fsdash.evaluation.measures import MEASURES, measure_title
+from fsdash.report.tables import comparison_caption, comparison_table, repeated_testing_warning
+from fsdash.study import plans, steps
+from fsdash.ui import jobs, page, text
+from fsdash.ui.chart import chart
+from fsdash.ui.forms import settings_form
+
+actions = page.header(
+    "Compare", "A small network is retrained on the selection and on its rivals, then tested."
+)
+study = page.require_ranking()
+comparison, control = study.result(steps.COMPARISON), study.result(steps.CONTROL)
+classes = study.dataset.class_names
+running = jobs.job_for(study, plans.Task(steps.COMPARISON.id))
+
+with actions:
+    with st.popover("Small network", icon=":material/tune:"):
+        names = ["layers", "width", "epochs", "dropout", "learning_rate"]
+        settings_form(study.settings.small, "small", lambda change: study.configure(small=change), names)
+    if comparison:
+        page.next_step("See the embedding", "embed", study)
+    else:
+        plan = plans.for_comparison(study)
+        st.button(
+            "Retrain and compare",
+            type="primary",
+            on_click=jobs.start,
+            args=(study, plan),
+            disabled=bool(running),
+        )
+
+if comparison is None:
+    chosen = f"the top {study.k:,} features by {study.method.title}"
+    text.notice(
+        f"Retraining on {chosen}. The sidebar shows the progress."
+        if running
+        else f"Ready to test {chosen}. Settle the cutoff first: test rows are best used once."
+    )
+    st.stop()
+
+text.notice(study.finding(), "finding" if has_signal(comparison, control) else "warning")
+if warning := repeated_testing_warning(study):
+    text.notice(warning, "warning")
+
+
+def scores(comparison: Comparison) -> None:
+    picture, choice = st.columns([5, 1], vertical_alignment="center")
+    measure = choice.radio("Measure", list(MEASURES), list(MEASURES).index(comparison.measure), measure_title)
+    with picture:
+        chart(
+            interval_chart(comparison, measure), "intervals", f"Test {MEASURES[measure]} of each choice", 270
+        )
+    st.dataframe(comparison_table(comparison), hide_index=True)
+    text.caption(comparison_caption(study, comparison))
+
+
+def confusions(comparison: Comparison) -> None:
+    by_clip = "clip_confusion" in comparison.arms["all"] and st.toggle(
+        "By clip", help="Each clip's rows vote."
+    )
+    arms = list(comparison.arms)
+    for column, default in zip(st.columns(2), ("selected", "all"), strict=True):
+        with column:
+            arm = st.selectbox(
+                f"Matrix {default}", arms, arms.index(default), comparison.title, label_visibility="collapsed"
+            )
+            matrix = comparison.arms[arm]["clip_confusion" if by_clip else "confusion"]
+            height = 400 if len(classes) <= 15 else 620
+            chart(
+                confusion_chart(matrix, classes), f"confusion {default}", f"Confusion matrix, {arm}", height
+            )
+
+
+def two_classes(comparison: Comparison) -> None:
+    rarer = int(study.dataset.class_counts.argmin())
+    positive = st.selectbox("Positive class", [0, 1], rarer, classes.__getitem__, width=300)
+    titles = {
+        "roc": "ROC curve (AUC in brackets)",
+        "precision_recall": "Precision and recall (average precision)",
+    }
+    for column, (kind, title) in zip(st.columns(2), titles.items(), strict=True):
+        with column:
+            text.strong(title)
+            chart(two_class_chart(comparison, positive, kind), kind, title, 360)
+
+
+def shuffled_labels(_: Comparison) -> None:
+    text.caption(
+        f"The ranking and retraining are repeated {SHUFFLES} times with the labels shuffled, which destroys any "
+        "signal. Real labels should beat every one."
+    )
+    if control:
+        text.notice(control.verdict, "info" if control.signal else "warning")
+        chart(control_chart(control), "control", "Real against shuffled labels", 200)
+    else:
+        plan = plans.tasks(steps.CONTROL)
+        waiting = jobs.job_for(study, plan[0]) is not None
+        st.button("Run the control", on_click=jobs.start, args=(study, plan), disabled=waiting)
+
+
+sections = {"Scores": scores, "Confusion": confusions}
+sections |= {"ROC and precision-recall": two_classes} if "curves" in comparison.arms["all"] else {}
+sections |= {"Shuffled labels": shuffled_labels}
+for tab, section in zip(
+    st.tabs(list(sections), key="compare tabs", on_change="rerun"), sections.values(), strict=True
+):
+    if tab.open:
+        with tab:
+            section(comparison)

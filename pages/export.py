@@ -1,0 +1,3 @@
+from fsdash.ui import page
+
+page.header("Export", "")

@@ -1,0 +1,115 @@
+from functools import partial
+from typing import Any
+
+import streamlit as st
+
+from fsdash.charts.cutoff import curve_chart
+from fsdash.charts.features import overlap_chart
+from fsdash.charts.training import search_chart
+from fsdash.evaluation.sweep import Curve
+from fsdash.methods.table import METHODS
+from fsdash.report.tables import leaderboard, overlap
+from fsdash.study import plans, steps
+from fsdash.ui import jobs, page, text
+from fsdash.ui.chart import chart
+from fsdash.ui.forms import bound, settings_form
+
+actions = page.header(
+    "Methods", "Which way of ranking suits your data? Each is scored on the same validation rows."
+)
+study = page.require_data()
+variants = {method: study.variant(method=method) for method in METHODS}
+finished = [
+    name for name, each in variants.items() if each.result(steps.CURVE) and each.result(steps.RANKING)
+]
+ticked = st.pills(
+    "Methods to compare",
+    list(METHODS),
+    selection_mode="multi",
+    default=list(dict.fromkeys(["contribution", "pruning", "anova", "forest", *finished])),
+    format_func=lambda name: METHODS[name].title,
+    key=f"ticked {study.id}",
+    persist_state="session",
+    label_visibility="collapsed",
+    wrap=True,
+)
+shown = [method for method in METHODS if method in ticked and method in finished]
+plan = [task for method in ticked for task in plans.for_method(method)] + plans.tasks(steps.REFERENCE)
+waiting = [task for task in plans.remaining(study, plan) if not jobs.job_for(study, task)]
+
+
+def save_settings(method: str, change: dict[str, Any]) -> None:
+    study.configure(methods={method: change})
+
+
+with actions:
+    with st.popover("Settings", icon=":material/tune:"):
+        for method in METHODS.values():
+            if method.settings.controls():
+                with st.expander(method.title):
+                    settings_form(
+                        study.settings.methods[method.id], method.id, partial(save_settings, method.id)
+                    )
+    label, idle = "Run the ticked methods", not waiting
+    st.button(
+        label,
+        type="primary",
+        icon=":material/play_arrow:",
+        on_click=jobs.start,
+        args=(study, plan),
+        disabled=idle,
+    )
+
+count = len(variants[shown[0]].order) if shown else study.dataset.n_features
+leader = study if study.method.id in finished else variants[shown[0]] if shown else None
+k = leader.k if leader else None
+
+
+def draw_curves() -> None:
+    curves = {method: variants[method].sweep() for method in shown}
+    search = None
+    for job in jobs.active(study):
+        curves |= {method: Curve(**fields) for method, fields in job.live.get("curve", {}).items()}
+        search = job.live.get("search", search)
+    if curves:
+        figure = curve_chart(curves, study.result(steps.REFERENCE), count, k)
+        chart(figure, "curves", "Validation score against k for each method", 430)
+    else:
+        text.notice("Tick some methods and run them. Their curves arrive here one by one.")
+    if search := search or ("genetic" in shown and variants["genetic"].rank().history):
+        text.strong("The genetic search")
+        chart(search_chart(search), "search", "Best and mean fitness by generation", 260)
+
+
+left, right = st.columns([11, 9], gap="medium")
+with left:
+    jobs.polling(study, draw_curves)
+if k is None:
+    st.stop()
+
+with right:
+    most = min(count, *(variants[method].sweep().ks[-1] for method in shown or [study.method.id]))
+    k = min(k, most)
+    limits = {"min_value": 1, "max_value": most, "help": "The same k as on the Cutoff page.", "width": 200}
+    bound(st.number_input, "Leaderboard at k", "methods k", k, lambda new: study.configure(k=new), **limits)
+    for row in leaderboard(study, shown, k).itertuples():
+        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+            with st.container(gap=None):
+                text.strong(f"{row.score:.1%}  {METHODS[row.method].title}")
+                size = f" · its own {row.k:,} features" if row.k != k else ""
+                text.caption(f"95%: {row.interval} · {row.seconds:.2g} s{size}")
+            label = "In use" if row.method == study.method.id else "Use"
+            if st.button(
+                label, key=f"use {row.method}", help="Carry this method to Cutoff, Compare and Embed."
+            ):
+                study.configure(method=row.method, k=None if variants[row.method].rank().subset_size else k)
+                page.go("cutoff")
+
+if len(shown) > 1:
+    with left:
+        text.strong(f"Features in common, of the top {k:,}")
+        figure = overlap_chart([METHODS[method].title for method in shown], overlap(study, shown, k))
+        chart(figure, "overlap", "How many features each pair of methods shares", 130 + 34 * len(shown))
+for method in shown:
+    if note := variants[method].rank().note:
+        text.caption(f"{METHODS[method].title}: {note}")

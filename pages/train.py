@@ -1,0 +1,102 @@
+import streamlit as st
+
+from fsdash.charts.training import training_chart
+from fsdash.study import plans, steps
+from fsdash.study.jobs import Job
+from fsdash.study.settings import MOST_SEED
+from fsdash.ui import jobs, page, session, text
+from fsdash.ui.chart import chart
+from fsdash.ui.forms import bound, names_of, settings_form
+
+actions = page.header(
+    "Train", "A network learns from all the features. Its first layer then shows which ones it uses."
+)
+study = page.require_data()
+settings, task = study.settings, plans.Task(steps.BASELINE.id)
+baseline, job = study.result(steps.BASELINE), jobs.job_for(study, task)
+
+with actions:
+    if baseline:
+        page.next_step("Choose a cutoff", "cutoff", study, plans.for_cutoff(study))
+    elif job:
+        st.button("Stop training", on_click=session.queue().stop, args=(job,), icon=":material/stop:")
+    else:
+        plan = plans.for_cutoff(study)
+        st.button(
+            "Train", type="primary", icon=":material/play_arrow:", on_click=jobs.start, args=(study, plan)
+        )
+
+
+def network_form(names: list[str]) -> None:
+    locked = job is not None and baseline is None
+    settings_form(
+        settings.baseline, "baseline", lambda change: study.configure(baseline=change), names, disabled=locked
+    )
+
+
+with st.container(horizontal=True, vertical_alignment="bottom"):
+    network_form(names_of(settings.baseline, advanced=False))
+    with st.popover("Advanced", icon=":material/tune:"):
+        advanced = names_of(settings.baseline, advanced=True)
+        left, right = st.columns(2)
+        with left:
+            network_form(advanced[::2])
+            help_text = "Fixes the split and every random choice: the same seed gives the same ranking."
+            limits = {"min_value": 0, "max_value": MOST_SEED, "help": help_text}
+            bound(
+                st.number_input,
+                "Seed",
+                "seed",
+                settings.seed,
+                lambda seed: study.configure(seed=seed),
+                **limits,
+            )
+        with right:
+            network_form(advanced[1::2])
+            devices = {"options": list(dict.fromkeys(["auto", "cpu", settings.device]))}
+            devices |= {"help": "Auto uses a CUDA or Apple GPU when there is one."}  # type: ignore[dict-item]
+            bound(
+                st.selectbox,
+                "Device",
+                "device",
+                settings.device,
+                lambda name: study.configure(device=name),
+                **devices,
+            )
+
+
+def draw(running: Job | None) -> None:
+    # Read again: between two polls the job may have stored the network and moved on.
+    trained = study.result(steps.BASELINE)
+    live = running.live if running else {}
+    history = trained.history if trained else live.get("history", {})
+    if trained:
+        kept = history["epoch"].index(trained.best_epoch) if trained.best_epoch in history["epoch"] else None
+        accuracy = (
+            "" if kept is None else f", with {history['validation_accuracy'][kept]:.1%} validation accuracy"
+        )
+        text.notice(
+            f"Trained on the {trained.device} in {trained.seconds:.1f} s: {trained.weights:,} weights. "
+            f"Epoch {trained.best_epoch} of {trained.epochs} is kept{accuracy}."
+        )
+    elif job:
+        text.notice(jobs.status(job) + (f" · on the {live['device']}" if "device" in live else ""))
+    else:
+        text.notice("Press Train. The defaults suit most data; the curves will draw here as it learns.")
+    if history.get("epoch") or job:
+        for column, quantity in zip(st.columns(2), ("loss", "accuracy"), strict=True):
+            with column:
+                figure = training_chart(history, quantity, trained and trained.best_epoch)
+                chart(figure, quantity, f"Training and validation {quantity} by epoch", 390)
+
+
+jobs.live(study, task, draw)
+split = study.split
+rows = (
+    "An eighth of the rows is set aside for these curves; every fold trains its own network."
+    if split.folds
+    else f"{len(split.train):,} rows train, {len(split.validation):,} validate and {len(split.test):,} wait for the test."
+)
+text.caption(f"{split.title}. {split.reason} {rows}")
+if study.experiment().measure != "accuracy" and settings.baseline.class_weights != "none":
+    text.caption("The classes are imbalanced, so each counts equally in training and in these curves.")
