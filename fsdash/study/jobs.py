@@ -36,15 +36,16 @@ _WORKER_DIED = (
 
 
 @dataclass(eq=False)
-class Job:
+class Ticket:
+    """A request to a worker, and how far it has got."""
+
     id: int
     owner: str
-    study: Study
-    tasks: list[Task]
     lane: str
+    request: dict[str, Any]
     state: State = "queued"
     error: str | None = None
-    task: int = 0  # which of `tasks` is running; the fields below describe that one
+    task: int = 0  # which of a job's tasks is running; the fields below describe that one
     fraction: float = 0.0
     message: str | None = None
     live: dict[str, Any] = field(default_factory=dict)
@@ -56,14 +57,22 @@ class Job:
         return self.state in ("queued", "running")
 
     @property
-    def current(self) -> Task:
-        return self.tasks[self.task]
-
-    @property
     def seconds_left(self) -> float | None:
         if self.task_began is None or self.fraction < 0.03:
             return None
         return (time.monotonic() - self.task_began) * (1 - self.fraction) / self.fraction
+
+
+@dataclass(eq=False, kw_only=True)
+class Job(Ticket):
+    """A ticket for a study's tasks."""
+
+    study: Study
+    tasks: list[Task]
+
+    @property
+    def current(self) -> Task:
+        return self.tasks[self.task]
 
 
 class JobQueue:
@@ -80,7 +89,7 @@ class JobQueue:
         self._scheduler, self._shared, self._most_each = scheduler, shared, most_each
         self._most_seconds = most_seconds
         self._changed = threading.Condition()
-        self._jobs: list[Job] = []
+        self._jobs: list[Ticket] = []
         self._workers: dict[str, _Worker] = {}
         self._last_served: dict[str, int] = {}
         self._counter = count(1)
@@ -96,7 +105,8 @@ class JobQueue:
         """Queue the tasks under the study's present settings. The same request twice is one job."""
         snapshot = Study(study.folder, study.record)
         with self._changed:
-            waiting = [job for job in self._jobs if job.active and not job.stopping and job.owner == owner]
+            jobs = (job for job in self._jobs if isinstance(job, Job))
+            waiting = [job for job in jobs if job.active and not job.stopping and job.owner == owner]
             for job in waiting:
                 if (job.study.folder, job.study.record, job.tasks) == (
                     study.folder,
@@ -108,25 +118,32 @@ class JobQueue:
                 raise InputError(
                     f"You have {len(waiting)} jobs waiting, the most allowed. Wait for one, or stop it."
                 )
-            job = Job(next(self._counter), owner, snapshot, list(tasks), _lane(study, tasks))
-            forgotten = [old for old in self._jobs if not old.active][:-_REMEMBERED_JOBS]
-            self._jobs = [old for old in self._jobs if old not in forgotten] + [job]
-            self._open_lane(job.lane)
-            self._changed.notify_all()
+            lane, request = _lane(study, tasks), self._request(snapshot, tasks)
+            job = Job(next(self._counter), owner, lane, request, study=snapshot, tasks=list(tasks))
+            self._enter(job)
         return job
+
+    def call(self, function: Callable[..., None], arguments: list[Any], lane: str, owner: str = "") -> Ticket:
+        """Queue `function(*arguments, progress)`. All who ask for it before it ends share one ticket."""
+        request = {"function": f"{function.__module__}:{function.__name__}", "arguments": arguments}
+        with self._changed:
+            ticket = next((each for each in self._jobs if each.active and each.request == request), None)
+            if ticket is None:
+                self._enter(ticket := Ticket(next(self._counter), owner, lane, request))
+        return ticket
 
     def jobs_of(self, folder: Path) -> list[Job]:
         """Oldest first."""
-        return [job for job in self._jobs if job.study.folder == folder]
+        return [job for job in self._jobs if isinstance(job, Job) and job.study.folder == folder]
 
-    def place(self, job: Job) -> int:
+    def place(self, job: Ticket) -> int:
         """How many jobs go before this waiting one."""
         with self._changed:
             running = sum(other.lane == job.lane and other.state == "running" for other in self._jobs)
             line = self._line(job.lane)
             return running + line.index(job) if job in line else 0
 
-    def stop(self, job: Job) -> None:
+    def stop(self, job: Ticket) -> None:
         with self._changed:
             job.stopping = True
             if job.state == "queued":
@@ -144,12 +161,18 @@ class JobQueue:
             self._workers = {}
             self._changed.notify_all()
 
-    def _kill_if_running(self, job: Job) -> None:
+    def _enter(self, job: Ticket) -> None:
+        forgotten = [old for old in self._jobs if not old.active][:-_REMEMBERED_JOBS]
+        self._jobs = [old for old in self._jobs if old not in forgotten] + [job]
+        self._open_lane(job.lane)
+        self._changed.notify_all()
+
+    def _kill_if_running(self, job: Ticket) -> None:
         with self._changed:
             if job.state == "running" and job.lane in self._workers:
                 self._workers[job.lane].kill()
 
-    def _line(self, lane: str) -> list[Job]:
+    def _line(self, lane: str) -> list[Ticket]:
         """People take turns: everyone's first job goes before anyone's second, longest unserved first."""
         waiting = [job for job in self._jobs if job.lane == lane and job.state == "queued"]
         turn = {
@@ -176,10 +199,10 @@ class JobQueue:
                 job = self._line(lane)[0]
                 job.state, self._last_served[job.owner] = "running", next(self._counter)
                 worker.start()
-                worker.send(self._request(job))
+                worker.send(job.request)
             _follow(job, worker, self._stop_if_overdue)
 
-    def _stop_if_overdue(self, job: Job, began: float) -> None:
+    def _stop_if_overdue(self, job: Ticket, began: float) -> None:
         overdue = self._most_seconds and time.monotonic() - began > self._most_seconds
         if overdue and not job.stopping and any(other.owner != job.owner for other in self._line(job.lane)):
             job.error = (
@@ -187,11 +210,11 @@ class JobQueue:
             )
             self.stop(job)
 
-    def _request(self, job: Job) -> dict[str, Any]:
+    def _request(self, study: Study, tasks: Sequence[Task]) -> dict[str, Any]:
         return {
-            "folder": str(job.study.folder),
-            "record": job.study.record.to_dict(),
-            "tasks": [asdict(task) for task in job.tasks],
+            "folder": str(study.folder),
+            "record": study.record.to_dict(),
+            "tasks": [asdict(task) for task in tasks],
             "scheduler": self._scheduler,
             "shared": self._shared and str(self._shared),
         }
@@ -208,7 +231,7 @@ def _lane(study: Study, tasks: Sequence[Task]) -> str:
     )
 
 
-def _follow(job: Job, worker: "_Worker", check_time: Callable[[Job, float], None]) -> None:
+def _follow(job: Ticket, worker: "_Worker", check_time: Callable[[Ticket, float], None]) -> None:
     began = time.monotonic()
     while (event := worker.receive()) and "state" not in event:
         check_time(job, began)

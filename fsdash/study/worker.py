@@ -13,6 +13,7 @@ import traceback
 from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
 from fsdash.errors import Cancelled, FsdashError
@@ -60,12 +61,12 @@ def _listen(jobs: queue.Queue[tuple[dict[str, Any], threading.Event]]) -> None:
 
 def _outcome(request: dict[str, Any], stopped: threading.Event, send: Send) -> dict[str, Any]:
     try:
-        shared = Store(Path(request["shared"])) if request["shared"] else None
-        study = Study(Path(request["folder"]), Record.from_dict(request["record"]), shared)
-        with cluster(request["scheduler"]):
-            for index, task in enumerate(request["tasks"]):
-                send({"task": index})
-                Task(**task).run(study, Progress(_Reporter(send), stopped.is_set))
+        if "function" in request:
+            resolve_name(request["function"])(
+                *request["arguments"], Progress(_Reporter(send), stopped.is_set)
+            )
+        else:
+            _run_tasks(request, stopped, send)
     except Cancelled:
         return {"state": "stopped"}
     except FsdashError as error:
@@ -82,6 +83,15 @@ def _outcome(request: dict[str, Any], stopped: threading.Event, send: Send) -> d
             "error": f"Unexpected error ({error!r}). The server's terminal has the details.",
         }
     return {"state": "done"}
+
+
+def _run_tasks(request: dict[str, Any], stopped: threading.Event, send: Send) -> None:
+    shared = Store(Path(request["shared"])) if request["shared"] else None
+    study = Study(Path(request["folder"]), Record.from_dict(request["record"]), shared)
+    with cluster(request["scheduler"]):
+        for index, task in enumerate(request["tasks"]):
+            send({"task": index})
+            Task(**task).run(study, Progress(_Reporter(send), stopped.is_set))
 
 
 class _Reporter:

@@ -48,6 +48,12 @@ def cutoff_chart(data: dict[str, Any], on_release: Callable[[int], Any]) -> None
     mount(data=data, key="cutoff", on_k_change=_forward("cutoff", "k", on_release))
 
 
+def lesson_player(data: dict[str, Any], key: str, on_rest: Callable[[float], Any]) -> None:
+    """See assets/learn.js for `data`."""
+    mount = _component("learn", (ASSETS / "learn.html").read_text("utf-8"))
+    mount(data=data, key=key, on_at_change=_forward(key, "at", on_rest))
+
+
 def _forward(key: str, event: str, receiver: Callable[[Any], Any] | None) -> Callable[[], None]:
     def forward() -> None:
         if receiver and (value := st.session_state[key].get(event)) is not None:

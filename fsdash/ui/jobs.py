@@ -6,7 +6,7 @@ import streamlit as st
 
 from fsdash.errors import FsdashError
 from fsdash.study import plans, steps
-from fsdash.study.jobs import Job
+from fsdash.study.jobs import Job, Ticket
 from fsdash.study.plans import Task
 from fsdash.study.study import Study
 from fsdash.ui import session, text
@@ -86,7 +86,7 @@ def panel(study: Study) -> None:
     st.fragment(frame, run_every=_POLL_SECONDS if any(mark[1] for mark in drawn) else None)()
 
 
-def status(job: Job) -> str:
+def status(job: Ticket) -> str:
     if job.stopping:
         return "Stopping…"
     if job.state == "queued":
