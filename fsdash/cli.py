@@ -287,4 +287,6 @@ def _extract(arguments: argparse.Namespace) -> None:
         done = extract(arguments.kind, arguments.folder, arguments.out, settings, progress, **more)
     for item, reason in done.skipped.items():
         print(printable(f"Skipped {item}: {reason}"), file=sys.stderr)
+    if len(done.classes) < 2:
+        print("All items have one class. Give each class a folder, or name a --labels file.", file=sys.stderr)
     print(f"Wrote {done.rows:,} rows of {done.features:,} features to {arguments.out}.")

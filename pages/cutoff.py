@@ -4,6 +4,7 @@ import streamlit as st
 from fsdash.charts.cutoff import LOG_AXIS_FROM, curve_chart, drawn_ranks, k_axis, score_chart
 from fsdash.charts.theme import numbers
 from fsdash.evaluation import cutoff
+from fsdash.evaluation.fitting import MOST_SWEEP_ROWS
 from fsdash.evaluation.measures import MEASURES
 from fsdash.evaluation.sweep import Curve
 from fsdash.methods.table import METHODS
@@ -96,5 +97,10 @@ def draw(running: Job | None) -> None:
 
 
 jobs.live(study, plans.Task(steps.CURVE.id), draw)
-text.caption(f"The band is one standard error. {study.split.title}. {study.split.reason} {ranking.note}")
+remarks = ["The band is one standard error.", f"{study.split.title}.", study.split.reason, ranking.note]
+if unranked := study.dataset.n_features - len(order):
+    remarks.append(f"Left out as banned, or constant in the training rows: {unranked:,}.")
+if len(study.split.train) > MOST_SWEEP_ROWS:
+    remarks.append(f"The lower chart's networks train on a sample of {MOST_SWEEP_ROWS:,} rows.")
+text.caption(" ".join(remarks))
 kept_features.draw(study, order, k)

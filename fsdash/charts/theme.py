@@ -109,7 +109,7 @@ def named_axis(
 
 
 def titled(title: str, **more: Any) -> dict[str, Any]:
-    return {"title": {"text": title, "standoff": 8}, **more}
+    return {"title": {"text": title, "standoff": 8, "font": {"size": 13}}, **more}
 
 
 def marker_line(x: float, colour: str = GREY, dash: str = "dot") -> dict[str, Any]:

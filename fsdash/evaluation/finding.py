@@ -34,6 +34,8 @@ def finding(comparison: Comparison, n_features: int, control: Control | None = N
         else f"The best of {n_features:,} features reaches"
     )
     sentence = f"{subject} {selected:.1%} {MEASURES[measure]}, {verdict}"
+    if comparison.k_by_fold:
+        sentence += ", allowing for the choice of k"
     if "nested" in arms:
         sentence += f"; allowing for the choice of k, expect {arms['nested']['measures'][measure][0]:.1%}"
     if comparison.pca_lead[1] > 0:
