@@ -68,6 +68,7 @@ def _parser() -> argparse.ArgumentParser:
     serve.add_argument("file", nargs="?", help=file_help)
     serve.add_argument("--port", type=int, help="default: the first free one from 8501")
     serve.add_argument("--host", default="127.0.0.1", help="any address but loopback starts a classroom")
+    serve.add_argument("--classroom", action="store_true", help="a classroom on loopback, to try it or to proxy it")
     serve.add_argument("--no-browser", action="store_true")
 
     inspect = command(_inspect, "show how a file is read")
@@ -162,16 +163,16 @@ def _serve(arguments: argparse.Namespace) -> None:
     from fsdash.ui.hosting import is_loopback
     from fsdash.ui.launch import serve
 
-    study_id = None
+    study_id, classroom = None, arguments.classroom or not is_loopback(arguments.host)
     if arguments.file:
         from fsdash.study.study import Study
 
-        if not is_loopback(arguments.host):
+        if classroom:
             raise InputError(
                 "A classroom opens no file of the server's. Let each person upload it, or use a sample."
             )
         study_id = Study.create(arguments.file).configure(method="contribution").id
-    serve(arguments.host, arguments.port, not arguments.no_browser, arguments.scheduler, study_id)
+    serve(arguments.host, arguments.port, not arguments.no_browser, classroom, arguments.scheduler, study_id)
 
 
 def _inspect(arguments: argparse.Namespace) -> None:

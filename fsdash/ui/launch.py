@@ -15,9 +15,9 @@ _PORTS = range(8501, 8601)
 _EVERY_INTERFACE = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
-def serve(host: str, port: int | None, browser: bool, scheduler: str | None, study_id: str | None) -> None:
+def serve(host: str, port: int | None, browser: bool, classroom: bool, scheduler: str | None, study_id: str | None) -> None:
     port = _free_port(host, port)
-    key = None if is_loopback(host) else secrets.token_urlsafe(16)
+    key = secrets.token_urlsafe(16) if classroom else None
     Hosting(key, scheduler, study_id).publish()
 
     def link(name: str) -> str:
@@ -25,7 +25,7 @@ def serve(host: str, port: int | None, browser: bool, scheduler: str | None, stu
 
     def announce() -> None:
         local = _EVERY_INTERFACE.get(host, host)
-        while not _answers(local, port):
+        while not answers(local, port):
             time.sleep(0.05)
         links = [link(name) for name in _own_addresses()] if host in _EVERY_INTERFACE else []
         print(f"fsdash is at {' or '.join(links or [link(local)])}", flush=True)
@@ -62,7 +62,7 @@ def _free_port(host: str, wanted: int | None) -> int:
     raise InputError(f"Cannot listen on {host}, port {port}: {problem}. Choose another --host or --port.")
 
 
-def _answers(host: str, port: int) -> bool:
+def answers(host: str, port: int) -> bool:
     with suppress(OSError), socket.create_connection((host, port), timeout=1):
         return True
     return False
