@@ -20,7 +20,7 @@ _GAPS_AMONG_NUMBERS |= {"inf", "-inf", "+inf", "infinity", "-infinity"} | {gap.l
 _PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 _DRESSED = re.compile(r"([+-]?)[$€£¥]? ?([+-]?)([\d.,][\d.,' ]*?)([eE][+-]?\d+)? ?[%$€£¥]?", re.ASCII)
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:([.,' ])\d{3})(?:\1\d{3})*|[1-9]\d?(?:,\d\d)+,\d{3}", re.ASCII)
-_TYPOGRAPHY = str.maketrans({"−": "-", "–": "-", "’": "'", "\u00a0": " ", "\u202f": " ", "\u2009": " "})
+_TYPOGRAPHY = str.maketrans("−–’\u00a0\u202f\u2009０１２３４５６７８９．，－＋", "--'   0123456789.,-+")
 _EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _ONLY_WITH = {
     ",": re.compile(r"[+-]?[\d.' ]*,\d+([eE][+-]?\d+)?|[+-]?\d{1,3}(\.\d{3}){2,}"),
@@ -34,14 +34,21 @@ def is_gap_among_numbers(text: str) -> bool:
 
 def number(text: str, decimal: str = ".") -> float:
     """The number that a cell spells, or NaN. `decimal` settles only what reads both ways, such as 1,234."""
-    if decimal == "." and _PLAIN.fullmatch(text):
-        return float(text)
+    plain = text if decimal == "." and _PLAIN.fullmatch(text) else _undressed(text, decimal)
+    value = float(plain) if _PLAIN.fullmatch(plain) else math.nan
+    return value if math.isfinite(value) else math.nan
+
+
+def _undressed(text: str, decimal: str) -> str:
+    """Without thousands marks, currency and the like; empty if it is no number."""
     text = text.translate(_TYPOGRAPHY)
     if text[:1] == "(" and text[-1:] == ")":
         text = "-" + text[1:-1]  # as accountants write a loss
+    elif text[-1:] == "-" and ("." in text or "," in text):
+        text = "-" + text[:-1]  # as SAP does; "18-" is an age band
     match = _DRESSED.fullmatch(text) if len(text) < 60 else None
     if match is None:
-        return math.nan
+        return ""
     sign, digits, exponent = match[1] + match[2], match[3], match[4] or ""
     if _GROUPED.fullmatch(digits) and digits.count(decimal) != 1 and not exponent:
         whole, fraction = digits, ""
@@ -49,16 +56,18 @@ def number(text: str, decimal: str = ".") -> float:
         mark = max(digits.rfind("."), digits.rfind(","))
         whole, fraction = (digits, "") if mark < 0 else (digits[:mark], digits[mark + 1 :])
         if whole and not whole.isdigit() and (not _GROUPED.fullmatch(whole) or digits[mark] in whole):
-            return math.nan
-    plain = sign + re.sub(r"\D", "", whole) + "." + fraction + exponent
-    return float(plain) if _PLAIN.fullmatch(plain) else math.nan
+            return ""
+    return sign + re.sub(r"\D", "", whole) + "." + fraction + exponent
 
 
-def decimal_mark(columns: Iterable[Sequence[str]], separator: str = ",") -> tuple[str, str | None]:
-    """The decimal mark of these cells, and a note where they could be read the other way too."""
+def decimal_mark(columns: Iterable[Sequence[str]], separator: str = ",") -> tuple[str | None, str | None]:
+    """The decimal mark, if these cells show one, and a note where they could be read the other way too."""
     votes = dict.fromkeys(_ONLY_WITH, 0)
     doubtful, among_whole_numbers = None, False
     for column in columns:
+        joined = "".join(column)
+        if "," not in joined and ("." not in joined or (votes["."] > 100 and not votes[","])):
+            continue
         cells = [cell.translate(_TYPOGRAPHY).strip("%$€£¥ ") for cell in column]
         for cell in cells:
             if _EITHER_WAY.fullmatch(cell):
@@ -68,8 +77,10 @@ def decimal_mark(columns: Iterable[Sequence[str]], separator: str = ",") -> tupl
                     votes[mark] += pattern.fullmatch(cell) is not None
         if doubtful in cells:
             among_whole_numbers |= any(len(cell) == 3 and cell.isdigit() for cell in cells)
-    if any(votes.values()) or doubtful is None:
+    if any(votes.values()):
         return ("," if votes[","] > votes["."] else "."), None
+    if doubtful is None:
+        return None, None
     if "." in doubtful and (separator != ";" or not among_whole_numbers):
         return ".", None
     mark = "," if "." in doubtful or (separator != "," and not among_whole_numbers) else "."

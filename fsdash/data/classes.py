@@ -2,6 +2,7 @@
 
 import math
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from fsdash.data.cells import BLANK_MARKS, number
+from fsdash.data.cells import BLANK_MARKS, number, spell
 from fsdash.data.names import counted, hint, listing, suggestion
 from fsdash.data.options import SMALLEST_CLASS, LoadOptions
 from fsdash.data.parts import looks_like_split
@@ -17,6 +18,8 @@ from fsdash.data.table import Table
 from fsdash.errors import InputError
 
 _WHOLE = re.compile(r"\+?(-?\d+)(?:[.,]0*)?")
+_AS_NUMPY_WRITES = re.compile(r"-?\d\.\d+e[+-]\d\d")
+_INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\ufeff"))
 _MOST_UNNAMED_CLASSES = 30
 
 
@@ -34,6 +37,8 @@ def guess_label(table: Table, taken: frozenset[int] = frozenset()) -> tuple[int,
     for name, (role, reason) in table.declared.items():
         if role == "label" and name in table.names and table.find(name) not in taken:
             return table.find(name), reason
+    if table.lost_labels:
+        return None
     last, wordy = table.width - 1, np.diff(table.words.non_numbers().indptr) > table.n_rows / 2
     # In a wide table of word counts, "class" and "status" are words like any other.
     near = [c for c in range(len(table.names)) if c < 20 or c > last - 50 or wordy[c] or table.width < 200]
@@ -84,7 +89,7 @@ def _natural(level: str) -> tuple[float, str]:
 
 
 def class_key(text: str) -> str:
-    return _plain(text).casefold()
+    return unicodedata.normalize("NFKC", _plain(text)).casefold()
 
 
 def level_key(text: str) -> str:
@@ -93,8 +98,8 @@ def level_key(text: str) -> str:
 
 
 def _plain(text: str) -> str:
-    match = _WHOLE.fullmatch(text)
-    return match[1] if match else " ".join(text.split())
+    match = _WHOLE.fullmatch(spell(float(text)) if _AS_NUMPY_WRITES.fullmatch(text) else text)
+    return match[1] if match else " ".join(unicodedata.normalize("NFC", text).translate(_INVISIBLE).split())
 
 
 def label_cells(table: Table, column: int) -> np.ndarray:

@@ -40,7 +40,7 @@ def other_labels(
         if column == label or column in found or len(name) == 1 or hint(name) != "label":
             continue
         codes = np.unique(table.cells(column, rows), return_inverse=True)[1]
-        if codes.max() < min(100, len(rows) / 5) and _errors_left(codes, y) < 0.2:
+        if codes.max() < min(100, len(rows) / 5) and (restates(codes, y) or _errors_left(codes, y) < 0.2):
             found[column] = "a second label, which all but restates this one"
             found |= dict.fromkeys(_indicators(table, binary, rows, codes), f"it marks one class of {name!r}")
     return found

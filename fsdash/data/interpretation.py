@@ -92,6 +92,8 @@ class Interpretation:
         return None
 
     def _read_classes(self, learning: np.ndarray) -> None:
+        if self.label is None and self.table.lost_labels:
+            raise InputError(self.table.lost_labels)
         if self.label is None:
             last = self.table.names[self.table.width - 1]
             plain = not (self.table.transposed or self.table.annotations.size)

@@ -21,7 +21,11 @@ def read_labels(options: LoadOptions, progress: Progress, header: int | None = N
     assert options.labels is not None
     own = LoadOptions(label=options.label, encoding=options.encoding, header=header)
     try:
-        return read_table(options.labels, own, progress.quiet())
+        labels = read_table(options.labels, own, progress.quiet())
+        # Without an id in front, spaces are part of the labels: "type 1", "Old Control".
+        if labels.format.endswith("spaces") and not id_columns(labels) and options.label not in labels.names:
+            return read_table(options.labels, dataclasses.replace(own, separator="\t"), progress.quiet())
+        return labels
     except InputError as error:
         raise InputError(f"In the label file: {error}") from error
 
@@ -68,7 +72,7 @@ def join_labels(table: Table, labels: Table, options: LoadOptions, progress: Pro
 
 def _with_other_header(labels: Table, options: LoadOptions, progress: Progress) -> Table:
     first = labels.names[0] if labels.named else labels.cells(0)[0]
-    is_class = first.replace(".", "").lstrip("+-").isdigit() or (labels.cells(0) == first).sum() > 1
+    is_class = (labels.cells(0) == first).sum() > 1
     if hint(first) in ("label", "outcome") if labels.named else is_class:
         return labels  # the first line is plainly what it was taken for
     return read_labels(options, progress, header=0 if labels.named else 1)

@@ -10,6 +10,7 @@ from fsdash.errors import InputError
 
 # "feature" leaves the choice between "number" and "category" to the column's content.
 ROLES = ("feature", "number", "category", "label", "group", "clip", "split", "time", "id", "ignored")
+SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 # A class needs a row each for training, validation and test.
 SMALLEST_CLASS = 3
 
@@ -30,6 +31,7 @@ class LoadOptions:
     sheet: str | None = None  # a workbook's sheet, an archive's member or a container's matrix
     transpose: bool | None = None
     header: int | None = None  # the header's row from 1, or 0 where there is none
+    separator: str | None = None  # one of SEPARATORS
     decimal: str | None = None  # "." or ","
     encoding: str | None = None  # for text that is neither Unicode nor Western European
     log: bool = False  # take sign(x) * log(1 + |x|) of skewed counts
@@ -37,7 +39,7 @@ class LoadOptions:
     merge_classes: dict[str, str] = field(default_factory=dict)  # class -> the class it joins
 
     def __post_init__(self) -> None:
-        for name in ("label", "labels", "test", "group", "sheet", "decimal", "encoding"):
+        for name in ("label", "labels", "test", "group", "sheet", "separator", "decimal", "encoding"):
             if getattr(self, name) is not None:
                 object.__setattr__(self, name, _text(name, getattr(self, name)))
         for name in ("drop", "keep", "drop_classes"):
@@ -54,8 +56,16 @@ class LoadOptions:
                 raise InputError(f"The option {name!r} must be true or false, not {getattr(self, name)!r}.")
         if unknown := sorted(set(self.roles.values()) - set(ROLES)):
             raise InputError(f"There is no role {unknown[0]!r}. The roles are: {', '.join(ROLES)}.")
+        if self.separator not in (None, *SEPARATORS):
+            raise InputError(f"The separator must be one of {list(SEPARATORS)}, not {self.separator!r}.")
         if self.decimal not in (None, ".", ","):
             raise InputError(f"The decimal mark must be '.' or ',', not {self.decimal!r}.")
+        try:
+            "".encode(self.encoding or "utf-8")
+        except (LookupError, ValueError):
+            raise InputError(
+                f"There is no encoding {self.encoding!r}. Try one such as cp1251 or gbk."
+            ) from None
         if self.header is not None and (not isinstance(self.header, int) or self.header < 0):
             raise InputError(f"The header must be a row's number, or 0 for none, not {self.header!r}.")
 

@@ -137,13 +137,12 @@ class Columns:
 
     def _for_numbers(self, column: int) -> Iterator[Proposal]:
         name, found = self.table.names[column], self._hint(column)
-        if (
-            not (self.profile.whole[column] or found == "time")
-            or not self.profile.high[column] > self.profile.low[column]
-        ):
+        if not (self.profile.whole[column] or found == "time"):
             return
         values = self.table.values(column)[self.rows]
         values = values[~np.isnan(values)]
+        if not len(values) or values.min() == values.max():
+            return
         if found == "time" and (
             (np.diff(values) >= 0).all() or (name.lower() != "time" and values.min() > 10**4)
         ):

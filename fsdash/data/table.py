@@ -33,6 +33,7 @@ class Table:
     column_major: bool = False  # MATLAB flattens an image column by column
     free_form: bool = False  # people lay it out themselves, so it may hold rows of units or totals
     omits_zeros: bool = False  # a column that the file does not mention is all zeros
+    lost_labels: str = ""  # why the labels that the file has cannot be used
     sheets: list[str] = field(default_factory=list)
     sheet: str | None = None
     notes: list[str] = field(default_factory=list)
@@ -77,7 +78,8 @@ class Table:
     def values(self, column: int) -> np.ndarray:
         """A column's numbers, in float64 and unrounded where their text was kept."""
         codes = self.words.column(column)
-        return np.where(codes > 0, self.words.values[codes], self._stored(column))
+        values = np.where(codes > 0, self.words.values[codes], self._stored(column))
+        return np.where(np.isinf(values), np.nan, values)
 
     def cells(self, column: int, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
         """A column as text objects, with "" for a gap."""

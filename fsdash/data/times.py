@@ -15,6 +15,7 @@ _DATE = re.compile(
     rf"|{_MONTH} \d\d?,? \d{{4}})([T ,].*)?",
     re.IGNORECASE,
 )
+_YEAR_LAST = re.compile(r"^(\d\d?)[-/.](\d\d?)[-/.](\d{4}|\d\d)", re.ASCII)
 
 
 def looks_like_dates(levels: list[str]) -> bool:
@@ -31,9 +32,9 @@ def read_times(table: Table, column: int) -> np.ndarray:
             raise InputError(f"The time column {name!r} holds no dates or numbers. Write them as 2024-02-01.")
         return values
     first = next(text for text in texts if _DATE.fullmatch(text))
-    # A year in front is followed by the month, and points separate a day from its month.
-    orders = [False] if first[:4].isdigit() else [True] if re.match(r"\d+\.", first) else [False, True]
-    readings = [_seconds(texts, first, day_first)[index] for day_first in orders]
+    # Only dates that end in their year can be read two ways, and not if points separate the parts.
+    orders = [False, True] if _YEAR_LAST.match(first) and "." not in first[:3] else [True]
+    readings = [_seconds(texts, day_first)[index] for day_first in orders]
     fewest = min(np.isnan(reading).sum() for reading in readings)
     readings = [reading for reading in readings if np.isnan(reading).sum() == fewest]
     if fewest > (texts[index] == "").sum() + 0.1 * len(index):
@@ -47,11 +48,16 @@ def read_times(table: Table, column: int) -> np.ndarray:
     )
 
 
-def _seconds(texts: np.ndarray, first: str, day_first: bool) -> np.ndarray:
-    style = "ISO8601" if re.match(r"\d{4}-\d\d-\d\d", first) else None
+def _seconds(texts: np.ndarray, day_first: bool) -> np.ndarray:
+    def year_first(match: re.Match[str]) -> str:
+        day, month = (match[1], match[2]) if day_first else (match[2], match[1])
+        year = match[3] if len(match[3]) == 4 else ("19" if match[3] > "68" else "20") + match[3]
+        return f"{year}-{month:0>2}-{day:0>2}" if int(month) <= 12 else "no date"
+
+    dates = [_YEAR_LAST.sub(year_first, text) if _DATE.fullmatch(text) else "" for text in texts]
     with warnings.catch_warnings():
-        warnings.simplefilter("ignore", UserWarning)  # that the first date overrules `dayfirst`
-        moments = pd.to_datetime(texts, format=style, dayfirst=day_first, errors="coerce", utc=True)
+        warnings.simplefilter("ignore")  # about time zones that it does not know
+        moments = pd.to_datetime(dates, format="mixed", errors="coerce", utc=True)
     return np.where(moments.isna(), np.nan, moments.as_unit("ms").asi8 / 1000)
 
 

@@ -131,6 +131,11 @@ def _attach_vectors(table: Table, arrays: dict[str, Any]) -> None:
             columns[name] = array
         elif array.ndim and array is not class_names:
             unused.append(f"{name} ({' x '.join(map(str, array.shape))})")
+            if is_label:
+                table.lost_labels = (
+                    f"The matrix has {table.n_rows:,} rows, but {name!r} has {array.shape[0]:,} labels. "
+                    "Save one label a row, or flip the matrix."
+                )
     labels = [name for name in columns if hint(name.rpartition("/")[2]) == "label"]
     codes: Any = columns[labels[0]] if labels else np.empty(0)
     if (

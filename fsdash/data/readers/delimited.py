@@ -11,10 +11,10 @@ from typing import Any, TextIO
 
 import pandas as pd
 
-from fsdash.data.cells import GAPS, decimal_mark, number
+from fsdash.data.cells import GAPS, number
 from fsdash.data.limits import MAX_COLUMNS, check_shape
-from fsdash.data.options import LoadOptions
-from fsdash.data.readers.frames import CELLS_A_CHUNK, MOST_CODE_COLUMNS, TableBuilder
+from fsdash.data.options import SEPARATORS, LoadOptions
+from fsdash.data.readers.frames import CELLS_A_CHUNK, TableBuilder
 from fsdash.data.readers.header import Header
 from fsdash.data.readers.text import bytes_read, lines_of, open_text
 from fsdash.data.table import Table
@@ -22,10 +22,8 @@ from fsdash.errors import InputError
 from fsdash.progress import Progress
 
 _SPACES = " "
-_SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", _SPACES: "spaces"}
 _COMMENT = re.compile(r"\s*(#(?!N/A|DIV)|%|//|sep=.$)")
-_CODE = re.compile(r"0\d+|\d{7,}")
-_HEAD_LINES, _HEAD_LINES_IF_WIDE, _HEAD_CHARACTERS = 200, 12, 400_000
+_HEAD_LINES, _HEAD_LINES_IF_WIDE, _HEAD_CHARACTERS = 200, 12, 100_000
 
 
 @dataclass(frozen=True)
@@ -36,6 +34,7 @@ class Head:
     grid: list[list[str]]  # comments are empty rows
     lines_before: list[int]  # for each row and for the end; a quoted cell can span lines
     characters_a_line: float
+    padded: bool  # spaces follow the separators
 
 
 def read_head(path: Path, options: LoadOptions, skip: int = 0) -> Head:
@@ -55,7 +54,7 @@ def read_head(path: Path, options: LoadOptions, skip: int = 0) -> Head:
     # Where every row starts with "#" or "%", those are ids and not comments.
     has_comments = len(data) > 1 or (len(lines) < 3 and bool(data))
     data = data if has_comments else [line for line in lines if line.strip()][:_HEAD_LINES]
-    separator = max(_SEPARATORS, key=lambda candidate: _fit(data, candidate))
+    separator = options.separator or max(SEPARATORS, key=lambda candidate: _fit(data, candidate))
     if any(line.count(separator) > MAX_COLUMNS for line in data):
         check_shape(len(data), max(line.count(separator) for line in data))
     if has_comments:
@@ -65,7 +64,8 @@ def read_head(path: Path, options: LoadOptions, skip: int = 0) -> Head:
     for row in reader:
         grid.append(list(map(str.strip, row)))
         lines_before.append(reader.line_num)
-    return Head(separator, grid, lines_before, sum(map(len, data)) / max(1, len(data)))
+    padded = any(separator + " " in line for line in data)
+    return Head(separator, grid, lines_before, sum(map(len, data)) / max(1, len(data)), padded)
 
 
 def _rows(lines: list[str], separator: str) -> Any:
@@ -79,16 +79,16 @@ def _fit(lines: list[str], separator: str) -> float:
     """A separator fits when it gives rows of one width, and cells with no other separator left in them."""
     lines = lines[-40:] if sum(map(len, lines[-40:])) < 100_000 else lines[-3:]
     if not any(separator in line or (separator == _SPACES and "\t" in line) for line in lines):
-        return 0.9 if separator == "," else 0  # a single column
+        return 0.45 if separator == "," else 0  # a single column
     rows = [row for row in _rows(lines, separator) if row]
     width, count = Counter(map(len, rows)).most_common(1)[0] if rows else (1, 0)
     if width == 1:
-        return 0.9 if separator == "," else 0
+        return 0.45 if separator == "," else 0
     cells = [cell.strip() for row in rows for cell in row[:30]]
     numbers = sum(not math.isnan(number(cell)) for cell in cells) / len(cells)
     leftovers = sum(bool(re.search(r'[\t;|,"]', cell)) and math.isnan(number(cell)) for cell in cells)
     # Spaces also occur inside cells, so they have to do better than the others.
-    handicap = 0 if separator != _SPACES else 0.02 if numbers else 0.15
+    handicap = 0 if separator != _SPACES else 0.02 if numbers else 0.15 if width > 3 else 0.4
     return count / len(rows) + 0.02 * numbers - 0.08 * leftovers / len(cells) - handicap
 
 
@@ -116,29 +116,24 @@ def read_body(path: Path, head: Head, header: Header, options: LoadOptions, prog
     whole_rows = [row for row in sample if len(row) >= len(header.names)]
     columns = list(zip(*whole_rows, strict=False))
     if builder.decimal is None:
-        step = max(1, len(columns) // 100)
-        builder.decimal, note = decimal_mark([column[:100] for column in columns[::step]], head.separator)
-        builder.notes += [note] if note else []
-    codes = [place for place, column in enumerate(columns) if any(map(_CODE.fullmatch, column[:3]))]
-    builder.exact[codes if len(codes) <= MOST_CODE_COLUMNS else []] = True
+        builder.find_decimal_mark(columns, head.separator)
+    builder.judge_by(columns)
     skipped = head.lines_before[header.first_row]
     with open_text(path, options) as stream:
         for _ in range(skipped):
             stream.readline()
         try:
-            _read_chunks(stream, head.separator, builder, progress, path.stat().st_size)
+            _read_chunks(stream, head, builder, progress, path.stat().st_size)
         except (pd.errors.ParserError, pd.errors.ParserWarning) as error:
             raise _explained(str(error), skipped, head.separator) from None
     table = builder.table()
     _check_quotes(table, head.separator)
-    table.format = f"text separated by {_SEPARATORS[head.separator]}"
+    table.format = f"text separated by {SEPARATORS[head.separator]}"
     return table
 
 
-def _read_chunks(
-    stream: TextIO, separator: str, builder: TableBuilder, progress: Progress, size: int
-) -> None:
-    width = len(builder.names)
+def _read_chunks(stream: TextIO, head: Head, builder: TableBuilder, progress: Progress, size: int) -> None:
+    width, separator = len(builder.names), head.separator
     with warnings.catch_warnings():
         warnings.simplefilter("error", pd.errors.ParserWarning)  # it would cut a long row short
         chunks = pd.read_csv(
@@ -147,10 +142,10 @@ def _read_chunks(
             names=range(width),
             index_col=False,
             converters=dict.fromkeys(builder.exact.nonzero()[0].tolist(), str),
-            decimal=builder.decimal if builder.decimal != separator else ".",
+            decimal="," if builder.decimal == "," != separator else ".",
             na_values=GAPS,
             keep_default_na=False,
-            skipinitialspace=True,
+            skipinitialspace=head.padded,
             low_memory=False,
             chunksize=max(250, CELLS_A_CHUNK // width),
         )
@@ -184,7 +179,7 @@ def _check_quotes(table: Table, separator: str) -> None:
 def _too_many_cells(line: int, found: int, expected: int, separator: str) -> InputError:
     return InputError(
         f"Line {line:,} has {found:,} cells, but the table has {expected:,} columns. Remove the extra "
-        f"{_SEPARATORS[separator]}, or put quotation marks around the cell that holds them."
+        f"{SEPARATORS[separator]}, or put quotation marks around the cell that holds them."
     )
 
 
@@ -195,5 +190,5 @@ def _explained(message: str, skipped: int, separator: str) -> InputError:
         line = int(match[1]) + skipped + 1
         return InputError(f"A quotation mark near line {line:,} is never closed. Remove or close it.")
     return InputError(
-        f"A row has more cells than the table has columns. Remove its extra {_SEPARATORS[separator]}."
+        f"A row has more cells than the table has columns. Remove its extra {SEPARATORS[separator]}."
     )

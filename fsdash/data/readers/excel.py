@@ -8,7 +8,7 @@ from typing import Any
 from fsdash.data.cells import spell
 from fsdash.data.limits import check_memory, check_shape, check_unpacked
 from fsdash.data.options import LoadOptions
-from fsdash.data.readers.frames import CELLS_A_CHUNK, MOST_CODE_COLUMNS, TableBuilder
+from fsdash.data.readers.frames import CELLS_A_CHUNK, TableBuilder
 from fsdash.data.readers.header import find_header
 from fsdash.data.readers.sheets import chosen_sheet
 from fsdash.data.table import Table
@@ -65,9 +65,7 @@ def _read_grid(grid: list[list[Any]], options: LoadOptions, progress: Progress) 
     header = find_header([[]] * start + head, options.header)
     builder = TableBuilder(header.names, options, named=header.named)
     builder.notes += header.notes
-    codes = [re.fullmatch(r"0\d+|\d{7,}", cell) is not None for cell in head[len(head) // 2]]
-    if sum(codes) <= MOST_CODE_COLUMNS:
-        builder.exact |= codes
+    builder.judge_by(list(zip(*head[len(head) // 2 :][:3], strict=True)))
     step = max(1, CELLS_A_CHUNK // 8 // width)
     for row in range(header.first_row, len(grid), step):
         builder.add_cells(grid[row : row + step])

@@ -1,5 +1,6 @@
 """Data frames, and the formats that are read as one: Parquet and Feather."""
 
+import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
@@ -7,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from fsdash.data.cells import decimal_mark, spell
+from fsdash.data.cells import decimal_mark, number, spell
 from fsdash.data.limits import check_shape
 from fsdash.data.names import ROW_NAMES, hint
 from fsdash.data.options import LoadOptions
@@ -16,9 +17,10 @@ from fsdash.data.words import Words, parse_cells
 from fsdash.errors import InputError
 from fsdash.progress import Progress
 
-CELLS_A_CHUNK = 1 << 22
+CELLS_A_CHUNK = 1 << 21
 # More columns of long whole numbers than this are counts, not ids.
-MOST_CODE_COLUMNS = 20
+_MOST_CODE_COLUMNS = 20
+_CODE = re.compile(r"0\d+|\d{7,}")
 
 
 class TableBuilder:
@@ -31,16 +33,25 @@ class TableBuilder:
         self.rows = 0
         # float32 would round a long id and lose the zeros of "007", so likely ids and labels stay text.
         asked = {name for name, role in options.named_columns() if role not in ("feature", "ignored")}
-        self.exact = np.array([name in asked or hint(name) is not None for name in names])
+        self._wanted = np.array(
+            [name in asked or str(place + 1) in asked or bool(hint(name)) for place, name in enumerate(names)]
+        )
+        self.exact = self._wanted.copy()
         self.exact[[0, -1]] = True
-        self.exact[[int(name) - 1 for name in asked if name.isdecimal() and int(name) <= len(names)]] = True
         self._numbers: list[np.ndarray] = []
         self._words: list[Words] = []
+
+    def judge_by(self, columns: Sequence[Sequence[str]]) -> None:
+        """Decide from a few cells of each column which ones hold codes, and which only measurements."""
+        codes = [place for place, cells in enumerate(columns) if any(map(_CODE.fullmatch, cells[:3]))]
+        self.exact[codes if len(codes) <= _MOST_CODE_COLUMNS else []] = True
+        if len(columns) > 1 and not self._wanted[0] and all(number(cell) % 1 > 0 for cell in columns[0][:3]):
+            self.exact[0] = False
 
     def add_frame(self, frame: pd.DataFrame) -> None:
         kinds = np.array([dtype.kind for dtype in frame.dtypes.tolist()])
         plain = np.isin(kinds, list("iuf")) & ~self.exact
-        block = np.empty(frame.shape, dtype=np.float32)
+        block = np.empty(frame.shape, dtype=np.float32, order="F")  # as the frame is, for a quick copy
         with np.errstate(over="ignore"):
             block[:, plain] = frame.iloc[:, plain].to_numpy(np.float32, na_value=np.nan)
         rest = np.flatnonzero(~plain)
@@ -56,10 +67,15 @@ class TableBuilder:
         truths = np.frompyfunc(type, 1, 1)(cells) == np.array(bool)
         cells[truths] = np.where(cells[truths], "True", "False")
         if self.decimal is None:
-            texts = ([cell for cell in column if isinstance(cell, str)] for column in cells[:200, :200].T)
-            self.decimal, note = decimal_mark(texts)
-            self.notes += [note] if note else []
-        return parse_cells(cells, exact, self.decimal)
+            uniques = (
+                list(dict.fromkeys(c for c in column if isinstance(c, str))) for column in cells.T[:200]
+            )
+            self.find_decimal_mark((column[:200] for column in uniques), separator=",")
+        return parse_cells(cells, exact, self.decimal or ".")
+
+    def find_decimal_mark(self, columns: Iterable[Sequence[str]], separator: str) -> None:
+        self.decimal, note = decimal_mark(columns, separator)
+        self.notes += [note] if note else []
 
     def _add(self, numbers: np.ndarray, words: Words) -> None:
         self.rows += len(numbers)
@@ -135,10 +151,7 @@ def _read_chunks(
 def _builder_for(frame: pd.DataFrame, options: LoadOptions) -> TableBuilder:
     names = [" ".join(map(spell, name)) if isinstance(name, tuple) else spell(name) for name in frame.columns]
     builder = TableBuilder(names, options)
-    first_row = frame.iloc[:1].to_numpy(object)[0]
-    long = [isinstance(cell, int | float) and abs(cell) > 10**6 and cell % 1 == 0 for cell in first_row]
-    if sum(long) <= MOST_CODE_COLUMNS:
-        builder.exact |= long
+    builder.judge_by([list(map(spell, cells)) for cells in frame.iloc[:3].astype(object).to_numpy().T])
     return builder
 
 

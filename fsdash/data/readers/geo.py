@@ -1,6 +1,7 @@
 """A GEO series matrix: lines that describe the samples, then a table with one row a probe."""
 
 import csv
+import dataclasses
 from pathlib import Path
 
 import numpy as np
@@ -27,7 +28,7 @@ def read_geo(path: Path, options: LoadOptions, progress: Progress) -> Table:
                 break
             if line.lstrip('"').startswith("!Sample_"):
                 described.append(next(csv.reader([line], delimiter="\t")))
-    head = read_head(path, options, skip=begin) if begin else None
+    head = read_head(path, dataclasses.replace(options, separator="\t"), skip=begin) if begin else None
     rows = [index for index, row in enumerate(head.grid) if any(row)] if head else []
     if head is None or len(rows) < 3:
         raise InputError(

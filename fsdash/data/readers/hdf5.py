@@ -19,10 +19,15 @@ from fsdash.data.table import Table
 from fsdash.errors import InputError
 from fsdash.progress import Progress
 
+_ELSEWHERE = "is stored in another file. Save everything in one file."
+
 
 def read_hdf5(path: Path, options: LoadOptions, progress: Progress) -> Table:
     with h5py.File(path, "r", locking=False) as file:
-        file.visititems_links(_refuse_outside_link)
+        if outside := file.visititems_links(
+            lambda name, link: name if isinstance(link, h5py.ExternalLink) else None
+        ):
+            raise InputError(f"{outside!r} {_ELSEWHERE}")
         if "obs" in file and "var" in file:
             return _read_anndata(file, options)
         nodes: dict[str, Any] = {}
@@ -48,14 +53,9 @@ def read_hdf5(path: Path, options: LoadOptions, progress: Progress) -> Table:
     return table
 
 
-def _refuse_outside_link(name: str, link: Any) -> None:
-    if isinstance(link, h5py.ExternalLink):
-        raise InputError(f"{name!r} is stored in another file. Save everything in one file.")
-
-
 def _values(node: h5py.Dataset) -> np.ndarray:
     if node.external or node.is_virtual:
-        raise InputError(f"{node.name!r} is stored in another file. Save everything in one file.")
+        raise InputError(f"{node.name!r} {_ELSEWHERE}")
     check_declared(node.shape or (), node.dtype.itemsize)
     if node.ndim >= 2 and min(node.shape) > 1 and node.dtype == np.float64:
         return node.astype(np.float32)[()]

@@ -11,7 +11,7 @@ from fsdash.data.names import ROW_NAMES, counted, hint
 from fsdash.errors import InputError
 
 _EMPTY, _GAP, _NUMBER, _WORD = range(4)
-_EDGE = 60  # of a wide table, this many columns from either end are enough to judge by
+_EDGE = 40  # of a wide table, this many columns from either end are enough to judge by
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from numpy.lib import format as npy
 from scipy import sparse
 
 from fsdash.data.limits import check_memory, check_shape
-from fsdash.data.names import listing
+from fsdash.data.names import hint, listing
 from fsdash.data.options import LoadOptions
 from fsdash.data.readers.arrays import read_arrays
 from fsdash.data.table import Table
@@ -50,6 +50,8 @@ def read_npz(path: Path, options: LoadOptions, progress: Progress) -> Table:
     table = read_arrays(arrays, options)
     if pickled:
         table.notes.append(f"Skipped {listing(pickled)}: {_PICKLED}")
+    if labels := [name for name in pickled if hint(name) == "label" or name.startswith("y_")]:
+        table.lost_labels = f"The labels in {labels[0]!r} are {_PICKLED}"
     return table
 
 

@@ -28,7 +28,9 @@ def _has_three_rows(grid: list[list[str]]) -> bool:
     if len(grid) < 4:
         return False
     types, flags = grid[1], [flag for cell in grid[2] for flag in cell.split()]
-    if not any(types) or not all(cell in _TYPES or " " in cell or not cell for cell in types):
+    if not any(cell in _TYPES for cell in types) or len(types) != len(grid[0]):
+        return False
+    if not all(cell in _TYPES or " " in cell or not cell for cell in types):
         return False
     return sum(map(bool, grid[2])) < len(types) and all(flag in _FLAGS or "=" in flag for flag in flags)
 

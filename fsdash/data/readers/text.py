@@ -8,8 +8,12 @@ from typing import TextIO
 from fsdash.data.options import LoadOptions
 from fsdash.errors import InputError
 
-# A table has too little prose to tell one legacy code page from another: `LoadOptions.encoding` names those.
-_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
+# What chardet may answer, and the codec for it. A table has too little prose to tell one legacy code page
+# from another, so `LoadOptions.encoding` names the others.
+_CODECS = {
+    name: name for name in ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+}
+_CODECS["ascii"] = "utf-8"
 _SAMPLE_BYTES = 1 << 20
 _LONGEST_LINE = 1 << 26
 
@@ -19,12 +23,14 @@ def open_text(path: Path, options: LoadOptions) -> TextIO:
 
     with path.open("rb") as file:
         sample = file.read(_SAMPLE_BYTES)
-    found = chardet.detect(sample, max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS)["encoding"]
+    found = chardet.detect(sample, max_bytes=_SAMPLE_BYTES, include_encodings=_CODECS, compat_names=False)[
+        "encoding"
+    ]
     if not (options.encoding or found):
         raise InputError(
             "The file is neither text nor in a format that fsdash reads. Save it as CSV, Excel or Parquet."
         )
-    return path.open(encoding=options.encoding or found, errors="replace")
+    return path.open(encoding=options.encoding or _CODECS[str(found)], errors="replace")
 
 
 def lines_of(stream: TextIO) -> Iterator[str]:
