@@ -219,7 +219,9 @@ def _run(arguments: argparse.Namespace) -> None:
             from fsdash.report.bundle import write_exports
 
             with _bar("Write the exports") as progress:
-                write_exports(study.open(study.folder), arguments.out, progress)
+                skipped = write_exports(study.open(study.folder), arguments.out, progress)
+            for note in skipped:
+                print(note, file=sys.stderr)
         print(json.dumps(console.run_summary(study)) if arguments.json else console.run_text(study))
 
 

@@ -1,11 +1,14 @@
 """study.json: a study's name, source and settings."""
 
 import json
+import platform
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
+from importlib import metadata
 from pathlib import Path
 from typing import Any
 
+from fsdash import __version__
 from fsdash.errors import InputError, StorageError
 from fsdash.study.settings import StudySettings
 from fsdash.study.source import Source
@@ -16,6 +19,12 @@ RECORD_FILE = "study.json"
 LOCK_FILE = ".lock"
 
 
+def installed_versions() -> dict[str, str]:
+    """Of what a result's numbers depend on. Read from the packages' metadata, so nothing is imported."""
+    packages = {name: metadata.version(name) for name in ("torch", "numpy", "pandas", "scikit-learn")}
+    return {"fsdash": __version__, "Python": platform.python_version(), **packages}
+
+
 @dataclass(frozen=True)
 class Record:
     name: str
@@ -23,6 +32,7 @@ class Record:
     source: Source
     settings: StudySettings
     tested: list[str] = field(default_factory=list)  # a key for each selection that was scored on test rows
+    versions: dict[str, str] = field(default_factory=installed_versions)  # when the study was started
 
     def to_dict(self) -> dict[str, Any]:
         return {"format": FORMAT, **asdict(self)}
@@ -33,7 +43,8 @@ class Record:
             raise StorageError(f"This study has format {values['format']!r}. Upgrade fsdash to open it.")
         settings = StudySettings().changed(values["settings"])
         source = Source(**values["source"])
-        return cls(str(values["name"]), str(values["created"]), source, settings, list(values["tested"]))
+        tested, versions = list(values["tested"]), dict(values.get("versions", {}))
+        return cls(str(values["name"]), str(values["created"]), source, settings, tested, versions)
 
 
 def read_record(folder: Path) -> Record:

@@ -293,10 +293,15 @@ class Study:
 
     # Housekeeping
 
+    def shown(self) -> list[tuple["Study", Step[Any]]]:
+        """Each step of each variant that a page can show under the present settings, run or not."""
+        variants = [self.variant(method=method) for method in METHODS]
+        variants += [self.variant(recipe=recipe).as_printed() for recipe in RECIPES]
+        return [(variant, step) for variant in variants for step in steps.STEPS.values()]
+
     def trim(self) -> None:
         """Delete what the present settings do not show: results of earlier settings, and the folds' fits."""
-        variants = [self.variant(method=method) for method in METHODS] + [self.as_printed()]
-        kept = {study.name_of(step) for study in variants for step in steps.STEPS.values()}
+        kept = {variant.name_of(step) for variant, step in self.shown()}
         kept |= {self.keys.dataset, f"{self.source.extraction_key}-media"}
         for file in [*(self.folder / "results").iterdir(), *(self.folder / "data").iterdir()]:
             with suppress(OSError):
