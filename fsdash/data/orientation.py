@@ -17,6 +17,7 @@ _SAMPLE_NAME = re.compile(
     re.IGNORECASE,
 )
 _GENE_ANNOTATION = re.compile(r"start|end|stop|length|width|chr|chrom(osome)?|entrez.*", re.IGNORECASE)
+_UNITS = re.compile(r"^\W*units?\W*$|^\W+$", re.IGNORECASE)
 _COPY = re.compile(r" \(\d+\)$")
 
 
@@ -27,29 +28,49 @@ def features_in_rows(table: Table, label: str | None) -> bool:
     column = name_column(table)
     if column is None:
         return False
-    names = table.cells(column)
-    if label is not None and label in names:
-        return True
-    samples = sample_columns(table, column)
+    names, samples = table.cells(column), sample_columns(table, column)
     headers = [table.names[place] for place in samples]
-    if _header_holds_labels(table, column, headers):
+    if (label and not label.isdecimal() and label in names) or _header_holds_labels(table, column, headers):
         return True
     hints = [hint(name) for name in table.names]
     if "label" in hints or len(samples) < 4:
         return False
-    ends = [*names[:10], *names[-10:]]
-    if hints[column] == "features" or any(hint(name) == "label" for name in ends):
-        return hints[column] != "features" or table.n_rows > len(samples) / 3
+    if _has_row_of_labels(table, names, samples):
+        return True
     if hints[column] == "subject" or "outcome" in hints or _share(_SAMPLE_NAME, names[:200]) > 0.8:
         return False
-    if _share(_SAMPLE_NAME, headers[:200]) > 0.8 and (
-        table.n_rows > len(samples) > 25 or len(samples) + 1 == table.width
-    ):
-        return _level_spread(table, samples, across=0) < 2 * _level_spread(table, samples, across=1)
     # Features differ in level far more than samples do.
-    only_numbers = len(samples) + 1 == table.width and not _may_be_label(table, samples[-1])
-    spread = _level_spread(table, samples, across=1), _level_spread(table, samples, across=0)
-    return only_numbers and table.n_rows > 2 * len(samples) and spread[0] > 5 * spread[1]
+    down, across = _level_spread(table, samples, across=1), _level_spread(table, samples, across=0)
+    ends_in_classes = hints[-1] is None and table.width - 1 != column and _ends_in_classes(table)
+    like_samples = _share(_SAMPLE_NAME, headers[:200]) > 0.8
+    if hints[column] == "features":
+        return like_samples or down > 2 * across or not ends_in_classes
+    if ends_in_classes or not np.isnan(table.values(column)).any():
+        return False
+    if like_samples:
+        return down > (0.5 if table.n_rows > len(samples) else 3) * across
+    numbered = sum(any(map(str.isdigit, name)) for name in headers) > len(headers) / 2
+    is_matrix = len(samples) + 1 == table.width and (numbered or table.n_rows > 1000)
+    return is_matrix and table.n_rows > 2 * len(samples) and down > 5 * across
+
+
+def _has_row_of_labels(table: Table, names: np.ndarray, samples: np.ndarray) -> bool:
+    """A row near either end that is named like a label, or holds a few words where the rest hold numbers."""
+    words = np.bincount(table.words.non_numbers()[:, samples].indices, minlength=table.n_rows)
+    for row in {*range(min(10, table.n_rows)), *range(max(0, table.n_rows - 10), table.n_rows)}:
+        values = table.numbers[row, samples]
+        if words[row] > 0.9 * len(samples) and np.median(words) == 0 and names[row]:
+            levels = table.words.codes[[row]][:, samples].data
+            if 2 <= len(set(table.words.texts[levels])) <= len(samples) / 3 and not _UNITS.search(names[row]):
+                return True
+        elif hint(names[row]) == "label" and len(np.unique(values)) <= len(samples) / 2:
+            return True
+    return False
+
+
+def _ends_in_classes(table: Table) -> bool:
+    levels = len(set(table.cells(table.width - 1)))
+    return levels <= min(20, table.n_rows / 3) and not _COPY.search(table.names[table.width - 1])
 
 
 def runs_across(table: Table, ids: Collection[str]) -> bool | None:
@@ -63,10 +84,6 @@ def runs_across(table: Table, ids: Collection[str]) -> bool | None:
 
 def _share(pattern: re.Pattern[str], names: Collection[str]) -> float:
     return sum(pattern.fullmatch(name) is not None for name in names) / len(names)
-
-
-def _may_be_label(table: Table, column: int) -> bool:
-    return len(np.unique(table.numbers[:, column])) <= 20
 
 
 def _level_spread(table: Table, samples: np.ndarray, across: int) -> float:

@@ -176,3 +176,11 @@ def test_new_rows_without_names_or_their_label_column(plain, save):
     )
     with pytest.raises(InputError, match="no names to match by"):
         new_rows(save(frame.iloc[:, 2:].to_csv(index=False, header=False)), like)
+
+
+def test_proteins_can_be_the_samples(random, save):
+    frame = pd.DataFrame(
+        random.normal([0, 9, 90, 900], size=(60, 4)), columns=["mass", "charge", "pI", "size"]
+    )
+    frame.insert(0, "Protein ID", [f"P{i}" for i in range(60)])
+    assert load_dataset(save(frame.assign(site=["nucleus", "membrane"] * 30))).X.shape == (60, 4)

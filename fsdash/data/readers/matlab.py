@@ -25,7 +25,7 @@ def read_matlab(path: Path, options: LoadOptions, progress: Progress) -> Table:
         arrays = _flattened(loadmat(file, simplify_cells=True))
     if not arrays and variables:
         raise InputError(
-            "The file holds only MATLAB objects, such as a table. Save it with writetable, or save plain "
+            "The file holds no plain matrix. If it holds a MATLAB table, save that with writetable; or save "
             "arrays X and Y."
         )
     table = read_arrays(arrays, options)
@@ -40,9 +40,9 @@ def _flattened(struct: dict[str, Any], prefix: str = "") -> dict[str, Any]:
             continue
         if isinstance(value, dict):
             arrays |= _flattened(value, f"{prefix}{name}/")
-        elif sparse.issparse(value):
-            arrays[prefix + name] = value
-        elif type(value) is np.ndarray and (value.dtype != object or _holds_scalars(value)):
+        elif sparse.issparse(value) or (
+            type(value) is np.ndarray and (value.dtype != object or _holds_scalars(value))
+        ):
             arrays |= fields_of(prefix + name, value)
     return arrays
 
