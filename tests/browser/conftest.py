@@ -28,6 +28,6 @@ def page(browser):
     yield page
     shown = page.content()
     page.context.close()
-    assert {urlsplit(url).hostname or "127.0.0.1" for url in requested} <= {"127.0.0.1", "127.0.0.2"}
+    assert {urlsplit(url).hostname or "127.0.0.1" for url in requested} <= {"127.0.0.1"}
     assert not errors
     assert "Unexpected error" not in shown

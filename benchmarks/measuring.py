@@ -1,0 +1,85 @@
+"""Clocks, memory gauges and tables for the benchmarks."""
+
+import os
+import threading
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import numpy as np
+import psutil
+
+
+def seconds(*actions: Callable[[], object], turns: int = 1) -> list[float]:
+    """Wall-clock time of each: the least of its turns, which alternate so that a busy spell slows all alike."""
+    taken = np.empty((turns, len(actions)))
+    for turn, place in np.ndindex(taken.shape):
+        began = time.perf_counter()
+        actions[place]()
+        taken[turn, place] = time.perf_counter() - began
+    return taken.min(axis=0).tolist()
+
+
+def table(*header: str) -> None:
+    print()
+    row(*header)
+    row(*["---"] * len(header))
+
+
+def row(*cells: object) -> None:
+    print(
+        "|",
+        " | ".join(f"{cell:.3g}" if isinstance(cell, float) else str(cell) for cell in cells),
+        "|",
+        flush=True,
+    )
+
+
+def public_file(name: str) -> Path:
+    path = Path(os.environ.get("FSDASH_DATA", "")) / name
+    if not path.exists():
+        raise SystemExit(f"Set FSDASH_DATA to the folder that holds {name}.")
+    return path
+
+
+def generated_file(folder: Path, rows: int, columns: int, classes: int = 3) -> Path:
+    """Gaussian columns, of which up to 20 shift with the class."""
+    random = np.random.default_rng(0)
+    y, X = random.permutation(rows) % classes, random.standard_normal((rows, columns), dtype=np.float32)
+    useful = random.choice(columns, min(20, columns // 2), replace=False)
+    X[:, useful] += random.normal(0, 0.7, (classes, len(useful))).astype(np.float32)[y]
+    np.savez(path := folder / f"{rows}x{columns}.npz", X=X, y=y)
+    return path
+
+
+def megabytes(processes: Sequence[psutil.Process]) -> float:
+    """Resident memory, with pages that several share (such as the mapped matrix) counted once."""
+    total = 0
+    for process in processes:
+        with suppress(psutil.Error):
+            info = process.memory_full_info()
+            total += getattr(info, "pss", info.rss)
+    return total / 1e6
+
+
+def family(pid: int) -> list[psutil.Process]:
+    with suppress(psutil.Error):
+        return [parent := psutil.Process(pid), *parent.children(recursive=True)]
+    return []
+
+
+@contextmanager
+def memory_samples(pid: int) -> Iterator[list[float]]:
+    """Fills with the megabytes of this process and its descendants, five times a second."""
+    samples, done = [0.0], threading.Event()
+
+    def watch() -> None:
+        while not done.wait(0.2):
+            samples.append(megabytes(family(pid)))
+
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        yield samples
+    finally:
+        done.set()

@@ -1,0 +1,79 @@
+"""Who is served, alone and in a classroom."""
+
+from http.client import HTTPConnection
+from urllib.parse import urlsplit
+
+import psutil
+import pytest
+from playwright.sync_api import expect
+
+from tests.browser.harness import new_page, press, serving, settle
+
+UPGRADE = {
+    "Upgrade": "websocket",
+    "Connection": "Upgrade",
+    "Sec-WebSocket-Version": "13",
+    "Sec-WebSocket-Key": "AAAAAAAAAAAAAAAAAAAAAA==",
+}
+
+
+def status(server, path="/", method="GET", **headers):
+    connection = HTTPConnection(urlsplit(server.url).netloc, timeout=30)
+    connection.request(method, path, headers=headers)
+    answer = connection.getresponse().status
+    connection.close()
+    return answer
+
+
+@pytest.fixture(scope="module")
+def room(tmp_path_factory):
+    with serving(tmp_path_factory.mktemp("room"), "--classroom") as running:
+        yield running
+
+
+def test_only_loopback_is_listened_on_and_only_its_names_are_served(server):
+    sockets = psutil.Process(server.process.pid).net_connections()
+    assert {each.laddr.ip for each in sockets if each.status == psutil.CONN_LISTEN} == {"127.0.0.1"}
+    assert (status(server), status(server, Host="localhost:1"), status(server, Host="evil.example")) == (
+        200,
+        200,
+        400,
+    )
+    assert status(server, "/_stcore/stream", **UPGRADE) == 101
+    assert status(server, "/_stcore/stream", Origin="http://evil.example", **UPGRADE) == 403
+
+
+def test_a_classroom_serves_nothing_without_its_key(room):
+    cookie = {"Cookie": "fsdash_key=guess; fsdash_person=me"}
+    for path in (
+        "/",
+        "/?key=guess",
+        "/?key=%C3%A9",
+        "/train",
+        "/media/a.csv",
+        "/fsdash/plotly.min.js",
+        "/_stcore/health",
+    ):
+        assert status(room, path) == status(room, path, **cookie) == 403
+    assert status(room, "/_stcore/upload_file/a/b", "PUT") == 403
+    assert status(room, "/_stcore/stream", **UPGRADE) == 403
+    assert status(room, f"/?{urlsplit(room.url).query}") == 303
+
+
+def test_people_in_a_classroom_see_only_their_own_studies(room, browser, page):
+    page.goto(room.url)
+    expect(page.get_by_role("button", name="Handwritten digits")).to_be_visible()
+    expect(page.get_by_text("on this computer")).to_have_count(0)
+    assert "key=" not in page.url
+    press(page, "Handwritten digits")
+    expect(page.locator(".st-key-study-summary")).to_contain_text("1,797 rows")
+    settle(page)
+
+    other = new_page(browser)
+    other.goto(f"{room.url}&{urlsplit(page.url).query}")
+    expect(other.get_by_role("alert")).to_contain_text("This study does not exist")
+    expect(other.get_by_text("Recent studies")).to_have_count(0)
+    other.goto(f"{room.url}&sample=digits")
+    expect(other.locator(".st-key-study-summary")).to_contain_text("1,797 rows")
+    assert other.url != page.url
+    other.context.close()

@@ -1,0 +1,77 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from sklearn import metrics
+
+from fsdash.evaluation import cutoff
+from fsdash.evaluation.comparison import majority_vote
+from fsdash.evaluation.measures import Scorer, most_confused_pair
+from fsdash.evaluation.stability import stability_index
+from fsdash.evaluation.sweep import Curve
+from tests.generated import dataset
+
+
+def scorer(y, **more):
+    return Scorer(dataset(np.zeros((len(y), 1)), y, **more), np.arange(len(y)), 300)
+
+
+@given(st.integers(2, 5), st.sampled_from([20, 3000]), st.booleans(), st.integers(0, 99))
+def test_scores_equal_scikit_learns(classes, rows, tied, seed):
+    random = np.random.default_rng(seed)
+    y = np.r_[np.arange(classes), random.integers(classes, size=rows)]
+    raw = random.random((len(y), classes)) + 0.3 * np.eye(classes)[y]
+    raw = np.ceil(raw * 4) if tied else raw
+    p = raw / raw.sum(axis=1, keepdims=True)
+    assert {name: values[0] for name, values in scorer(y).measures(p).items()} == pytest.approx(
+        {
+            "accuracy": metrics.accuracy_score(y, p.argmax(1)),
+            "balanced_accuracy": metrics.balanced_accuracy_score(y, p.argmax(1)),
+            "macro_f1": metrics.f1_score(y, p.argmax(1), average="macro"),
+            "auc": metrics.roc_auc_score(y, p[:, 1] if classes == 2 else p, multi_class="ovr"),
+        }
+    )
+
+
+def test_intervals_widen_when_errors_come_in_groups():
+    y, group = np.arange(1000) % 2, np.arange(1000) // 100
+    predicted = np.where(group < 3, 1 - y, y)
+    by_row, by_group = scorer(y), scorer(y, groups=group.astype(str))
+    widths = [
+        np.ptp(each.interval("accuracy", each.score("accuracy", predicted))) for each in (by_row, by_group)
+    ]
+    assert widths[0] == pytest.approx(2 * 1.96 * np.sqrt(0.7 * 0.3 / 1000), rel=0.15)
+    assert widths[1] > 5 * widths[0]
+
+
+def test_a_perfect_score_on_few_rows_is_not_certain():
+    y = np.arange(14) % 2
+    assert scorer(y).interval("accuracy", scorer(y).score("accuracy", y)) == pytest.approx(
+        [1, 0.785, 1], abs=0.001
+    )
+
+
+def test_clips_go_by_majority_and_ties_by_probability():
+    p = np.array([[0.6, 0.4], [0.6, 0.4], [0, 1], [0.6, 0.4], [0.1, 0.9]])
+    truth, voted = majority_vote(np.array([5, 5, 5, 9, 9]), np.array([1, 1, 1, 0, 0]), p)
+    assert (truth.tolist(), voted.tolist()) == ([1, 0], [0, 1])
+
+
+def test_the_most_confused_pair_goes_by_share():
+    assert most_confused_pair(np.array([[990, 10, 0], [0, 995, 5], [0, 4, 6]])) == [1, 2]
+
+
+def test_cutoff_rules():
+    scores = np.array([10, 9, 8] + [0.1] * 30)
+    assert cutoff.knee(scores) == 3
+    assert [cutoff.share_of_total(scores, share) for share in (0.3, 0.9, 1)] == [1, 3, 33]
+    assert cutoff.knee(np.ones(1)) == 1
+    curve = Curve("accuracy", [1, 5, 10, 50], [0.5, 0.89, 0.9, 0.91], [0.03] * 4)
+    assert cutoff.within_one_error(curve) == 5
+    rival = Curve("accuracy", curve.ks, [0.8, 0.91, 0.9, 0.9], curve.errors)
+    assert [cutoff.clearly_better(rival, curve, k) for k in (1, 5)] == [True, False]
+
+
+def test_stability_is_one_for_agreement_and_zero_for_chance():
+    assert stability_index(np.tile(np.arange(100) < 10, (5, 1))) == 1
+    assert stability_index(np.random.default_rng(0).random((30, 1000)) < 0.1) == pytest.approx(0, abs=0.02)

@@ -1,0 +1,26 @@
+"""Small data sets whose truth is known."""
+
+import numpy as np
+
+from fsdash.data.dataset import Dataset
+
+# Enough for planted signal to show, and quick.
+QUICK = {"baseline": {"width": 32}, "small": {"width": 16, "epochs": 8}}
+
+
+def dataset(X, y, **more):
+    names = [f"x{index}" for index in range(X.shape[1])]
+    return Dataset(X, y, names, [f"class {index}" for index in range(y.max() + 1)], **more)
+
+
+def planted(rows=1200, columns=20, useful=3, classes=2, seed=0, **more):
+    """The last `useful` columns carry the label."""
+    random = np.random.default_rng(seed)
+    y = random.permutation(rows) % classes
+    X = random.normal(size=(rows, columns))
+    X[:, columns - useful :] += 1.5 * y[:, None]
+    return dataset(X, y, **more)
+
+
+def noise(rows, columns, seed):
+    return planted(rows, columns, useful=0, seed=seed)
