@@ -90,7 +90,7 @@ def two_classes(comparison: Comparison) -> None:
             chart(two_class_chart(comparison, positive, kind), kind, title, 360)
 
 
-def shuffled_labels(_: Comparison) -> None:
+def shuffled_labels(comparison: Comparison) -> None:
     text.caption(
         f"The ranking and retraining are repeated {SHUFFLES} times with the labels shuffled, which destroys any "
         "signal. Real labels should beat every one."

@@ -44,12 +44,10 @@ def save_settings(method: str, change: dict[str, Any]) -> None:
 
 with actions:
     with st.popover("Settings", icon=":material/tune:"):
-        for method in METHODS.values():
-            if method.settings.controls():
-                with st.expander(method.title):
-                    settings_form(
-                        study.settings.methods[method.id], method.id, partial(save_settings, method.id)
-                    )
+        for method, settings in study.settings.methods.items():
+            if settings.controls():
+                with st.expander(METHODS[method].title):
+                    settings_form(settings, method, partial(save_settings, method))
     label, idle = "Run the ticked methods", not waiting
     st.button(
         label,

@@ -86,7 +86,7 @@ def draw(running: Job | None) -> None:
     if history.get("epoch") or job:
         for column, quantity in zip(st.columns(2), ("loss", "accuracy"), strict=True):
             with column:
-                figure = training_chart(history, quantity, trained and trained.best_epoch)
+                figure = training_chart(history, quantity, trained.best_epoch if trained else None)
                 chart(figure, quantity, f"Training and validation {quantity} by epoch", 390)
 
 

@@ -12,7 +12,6 @@ import numpy as np
 from fsdash.data.dataset import Dataset
 from fsdash.data.preparation import Preparation
 from fsdash.data.split import MAIN, SHARES, Fold, deal, sample_rows
-from fsdash.errors import InputError
 from fsdash.methods.ranking import Ranking, TrainingData
 from fsdash.methods.table import method_named
 from fsdash.network.settings import SMALL_NETWORK, NetworkSettings
@@ -110,10 +109,7 @@ class Fit:
     @cached_property
     def candidates(self) -> np.ndarray:
         """The features that can be kept, in column order."""
-        candidates = np.setdiff1d(self.preparation.features, self.protocol.banned)
-        if not len(candidates):
-            raise InputError("Every usable feature is banned. Allow at least one.")
-        return candidates
+        return np.setdiff1d(self.preparation.features, self.protocol.banned)
 
     def inputs(self, rows: np.ndarray, features: np.ndarray | None = None) -> np.ndarray:
         preparation = self.preparation if features is None else self.preparation.only(features)
@@ -143,8 +139,7 @@ class Fit:
 
     def order(self, progress: Progress) -> np.ndarray:
         """The candidates, best first."""
-        order = self.ranking(progress).selection_order(self.protocol.pinned, self.protocol.banned)
-        return order[np.isin(order, self.candidates)]
+        return self.ranking(progress).selection_order(self.protocol.pinned, self.protocol.banned)
 
     def train(
         self,

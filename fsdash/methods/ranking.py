@@ -6,6 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
+from fsdash.errors import InputError
+
 from fsdash.data.split import is_imbalanced
 
 
@@ -105,6 +107,8 @@ class Ranking:
         """The features that can be kept, pinned ones first: the top k are its first k."""
         order = self.order if self.usable is None else self.order[self.usable[self.order]]
         order = order[~np.isin(order, banned)]
+        if not len(order):
+            raise InputError("Every usable feature is banned. Allow at least one.")
         return order[np.argsort(~np.isin(order, pinned), kind="stable")]
 
 

@@ -88,7 +88,7 @@ def run_text(study: Study) -> str:
         _aligned([list(table.columns), *table.to_numpy().tolist()]),
         comparison_caption(study, comparison),
         study.rank().note,
-        control and control.verdict,
+        control.verdict if control else None,
         repeated_testing_warning(study),
         *(f"{title}\n{_aligned(rows)}" for title, rows in (recipe.tables if recipe else {}).items()),
     ]

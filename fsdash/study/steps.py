@@ -68,7 +68,7 @@ def _load(study: "Study", progress: Progress) -> Loaded:
     if Path(source.path).is_file():
         with Path(source.path).open("rb") as file:
             file_hash = hashlib.file_digest(file, "sha256").hexdigest()
-    key = reading.dataset and study.store.write_dataset(reading.dataset)
+    key = study.store.write_dataset(reading.dataset) if reading.dataset else None
     return Loaded(key, reading.problem, reading.summary, file_hash)
 
 
@@ -89,7 +89,7 @@ def _on_main(work: Callable[[Fit, Progress], Result], message: str) -> Callable[
     return lambda study, progress: study.experiment().all([(study.split.main, work)], progress, message)[0]
 
 
-def _for_selection(study: "Study") -> list[Step[Any]]:
+def for_selection(study: "Study") -> list[Step[Any]]:
     return [RANKING] if study.settings.k else [RANKING, CURVE]
 
 
@@ -114,7 +114,7 @@ def _embedding(view: str) -> Step[Embedding]:
 
     title = f"Embed: {VIEWS[view]}"
     return Step(
-        f"embedding_{view}", title, Embedding, lambda s: s.keys.embedding(view), compute, _for_selection
+        f"embedding_{view}", title, Embedding, lambda s: s.keys.embedding(view), compute, for_selection
     )
 
 
@@ -169,10 +169,10 @@ COMPARISON = Step(
     Comparison,
     lambda s: s.keys.comparison,
     _compare,
-    lambda s: [BASELINE, *_for_selection(s), *([NESTED] if s.split.nested else [])],
+    lambda s: [BASELINE, *for_selection(s), *([NESTED] if s.split.nested else [])],
 )
 PREDICTOR = Step(
-    "model", "Train the final model", Predictor, lambda s: s.keys.selection, _predictor, _for_selection
+    "model", "Train the final model", Predictor, lambda s: s.keys.selection, _predictor, for_selection
 )
 STABILITY = Step(
     "stability",
@@ -188,7 +188,7 @@ CONTROL = Step(
     Control,
     lambda s: s.keys.selection,
     lambda s, p: shuffled_control(s.experiment(), s.k, p),
-    _for_selection,
+    for_selection,
 )
 EMBEDDINGS = {view: _embedding(view) for view in VIEWS}
 RECIPE = Step("recipe", "Run the paper's experiment", RecipeResult, lambda s: s.keys.recipe, _recipe)

@@ -198,7 +198,8 @@ class Study:
 
     def select(self, progress: Progress | None = None) -> list[str]:
         """The kept features' names, best first."""
-        self.run(steps.RANKING if self.settings.k else steps.CURVE, progress)
+        for step in steps.for_selection(self):
+            self.run(step, progress)
         return [self.dataset.feature_names[feature] for feature in self.order[: self.k]]
 
     def compare(self, progress: Progress | None = None) -> Comparison:
@@ -267,10 +268,7 @@ class Study:
     def order(self) -> np.ndarray:
         """The features that can be kept, best first. Needs the ranking."""
         protocol = self.protocol
-        order = self.rank().selection_order(protocol.pinned, protocol.banned)
-        if not len(order):
-            raise InputError("Every usable feature is banned. Allow at least one.")
-        return order
+        return self.rank().selection_order(protocol.pinned, protocol.banned)
 
     @property
     def k(self) -> int:

@@ -30,7 +30,7 @@ def header(title: str, purpose: str) -> DeltaGenerator:
         actions = st.container(horizontal=True, horizontal_alignment="right", width="content")
     study = session.current()
     # Always one container, so that a message's coming and going does not remount the charts below it.
-    problems = [session.reported(), study and jobs.last_failure(study), session.damage()]
+    problems = [session.reported(), jobs.last_failure(study) if study else None, session.damage()]
     with st.container():
         for problem in filter(None, problems):
             text.notice(problem, "error")
@@ -73,6 +73,9 @@ def _send_back(message: str, page: str, label: str) -> NoReturn:
     text.notice(message)
     study = session.current()
     st.page_link(
-        path(page), label=label, icon=":material/arrow_back:", query_params=study and {"study": study.id}
+        path(page),
+        label=label,
+        icon=":material/arrow_back:",
+        query_params={"study": study.id} if study else None,
     )
     st.stop()
