@@ -69,6 +69,8 @@ def read_source(source: Source, options: LoadOptions, progress: Progress) -> Rea
 
 
 def _oriented(table: Table, labels: Table | None, options: LoadOptions) -> Table:
+    if options.transpose and not table.can_flip:
+        raise InputError(f"In this format ({table.format}) a row is always a sample. Do not flip it.")
     if table.transposed is not None:
         return table
     turn = options.transpose

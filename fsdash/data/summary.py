@@ -28,6 +28,7 @@ def summarise(reading: Interpretation) -> dict[str, Any]:
         "sheets": table.sheets,
         "sheet": table.sheet,
         "transposed": bool(table.transposed),
+        "can_flip": table.can_flip,
         "free_form": table.format.startswith("text") or table.format == "workbook",
         "rows": len(reading.rows),
         "features": len(reading.features),

@@ -31,6 +31,7 @@ class Table:
     blocks: dict[str, str] = field(default_factory=dict)  # name -> its block
     image_shape: list[int] | None = None
     column_major: bool = False  # MATLAB flattens an image column by column
+    can_flip: bool = True  # False where the format fixes what a row is
     free_form: bool = False  # people lay it out themselves, so it may hold rows of units or totals
     omits_zeros: bool = False  # a column that the file does not mention is all zeros
     lost_labels: str = ""  # why the labels that the file has cannot be used

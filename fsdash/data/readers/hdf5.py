@@ -107,7 +107,7 @@ def _read_anndata(file: h5py.File, options: LoadOptions) -> Table:
     table = read_arrays({"X": matrix, "feature_names": genes}, LoadOptions(transpose=False))
     ids = table.attach({"cell": cells} | annotations)[0]
     table.declared[ids] = ("id", "the cells' names")
-    table.format, table.sheets, table.sheet = "AnnData", matrices, name
+    table.format, table.sheets, table.sheet, table.can_flip = "AnnData", matrices, name, False
     return table
 
 

@@ -35,5 +35,5 @@ def read_libsvm(path: Path, options: LoadOptions, progress: Progress) -> Table:
     if len(queries) == table.n_rows:
         table.attach({"qid": queries})
         table.declared["qid"] = ("group", "the file's query ids")
-    table.transposed, table.omits_zeros = False, True
+    table.transposed, table.can_flip, table.omits_zeros = False, False, True
     return table

@@ -64,7 +64,8 @@ def read_trajectories(folder: Path, files: list[Path], progress: Progress) -> Ta
         if len(set(values)) > 1 and (values.all() or role == "label"):
             table.attach({name: np.repeat(values, rows)})
             table.declared[name] = (role, "from the names of the clips' files and folders")
-    table.blocks, table.format, table.transposed = blocks, "dense trajectories", False
+    table.blocks, table.format = blocks, "dense trajectories"
+    table.transposed = table.can_flip = False
     table.notes.append(f"The first {_METADATA} values of each line describe the track and are not features.")
     if empty:
         table.notes.append(f"Left out {counted(len(empty), 'clip')} with no trajectory: {listing(empty)}.")
@@ -131,7 +132,7 @@ def read_vectors(folder: Path, files: list[Path], progress: Progress) -> Table:
         columns["folder"] = folders
         table.declared["folder"] = ("label", "the folders")
     table.attach({name: np.array(values, dtype=object) for name, values in columns.items()})
-    table.format, table.transposed = "one vector a file", False
+    table.format, table.transposed, table.can_flip = "one vector a file", False, False
     return table
 
 

@@ -1,0 +1,169 @@
+"""The Data page with a study open: what was read, what is wrong with it, and the way on."""
+
+import re
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from fsdash.charts.classes import MOST_CLASSES, balance_chart
+from fsdash.data.dataset import Dataset
+from fsdash.errors import InputError
+from fsdash.extract.previews import skipped_items
+from fsdash.study import plans, steps
+from fsdash.study.jobs import Job
+from fsdash.study.study import Study
+from fsdash.ui import data_columns, data_media, data_options, jobs, page, session, text
+from fsdash.ui.chart import chart
+from fsdash.ui.data_options import Summary
+from fsdash.ui.forms import settings_form
+
+_LAST_SUMMARY = "data summary"
+_COMMAND_LINE_HINT = re.compile(r" \(--\w+\)")
+
+
+def draw(study: Study, actions: DeltaGenerator) -> None:
+    with actions:
+        hint = "Close this study and load other data. It stays under Recent studies."
+        st.button("Other data", on_click=session.close_study, icon=":material/folder_open:", help=hint)
+    is_loaded, loaded = study.is_loaded, study.result(steps.LOAD)
+    failure = None if loaded else jobs.last_failure(study)
+    summary = _summary(study, loaded.summary if loaded else None)
+    problem = loaded.problem if loaded else None
+    if is_loaded:
+        try:
+            everything, to_cutoff = plans.for_everything(study), plans.for_cutoff(study)
+        except InputError as error:  # the rows cannot be split this way
+            problem = str(error)
+        else:
+            with actions:
+                page.next_step("Run everything", "train", study, everything, primary=False)
+                page.next_step("Train the baseline", "train", study, to_cutoff)
+    holds_media = "fsdash extract" in (failure or "")
+    # Each part keeps its place whatever the state, so that a re-read closes no menu and moves no chart.
+    with st.container(gap="small"):
+        if study.source.path is not None and (summary or failure) and not holds_media:
+            data_options.controls(study, summary)
+    with st.container(gap="small"):
+        if holds_media:
+            with st.container(horizontal=True):
+                data_media.offer(study)
+        elif loaded is None:
+            jobs.ensure(study, plans.tasks(steps.LOAD), retry="Read again")
+            jobs.live(study, plans.Task(steps.LOAD.id), _reading)
+        elif problem:
+            text.notice(_COMMAND_LINE_HINT.sub("", problem), "error")
+            if summary.get("small_classes"):
+                data_options.small_class_offers(study, summary)
+        else:
+            text.notice(_finding(study, summary), "finding")
+    if (summary or is_loaded) and not failure:
+        tables, classes = st.columns([2, 1], gap="medium")
+        with tables:
+            _tabs(study, summary)
+        with classes:
+            _classes(study, summary)
+            _notes(study.dataset.notes if is_loaded else summary["notes"])
+
+
+def _summary(study: Study, fresh: Summary | None) -> Summary:
+    """While the file is read again, the last reading stays on the page."""
+    if fresh is not None:
+        st.session_state[_LAST_SUMMARY] = study.id, fresh
+    owner, summary = st.session_state.get(_LAST_SUMMARY, (None, {}))
+    return summary if owner == study.id else {}
+
+
+def _reading(job: Job | None) -> None:
+    if job:
+        text.notice(f"{jobs.status(job)} ({job.fraction:.0%})")
+
+
+def _finding(study: Study, summary: Summary) -> str:
+    data = study.dataset
+    details = [f"{len(data.categories):,} categorical"] if data.categories else []
+    if gaps := summary.get("gap_share"):
+        details.append(f"{gaps:.1%} gaps" if gaps >= 0.001 else "a few gaps")
+    features = f"{data.n_features:,} features" + (f" ({', '.join(details)})" if details else "")
+    return f"{data.n_rows:,} rows, {features} and {data.n_classes:,} classes. {study.split.title}."
+
+
+def _tabs(study: Study, summary: Summary) -> None:
+    aside = data_columns.set_aside(summary) if summary else []
+    skipped = skipped_items(study.media_file) if study.source.extraction and study.media_file else {}
+    names = (
+        ["Preview", "Columns"] * bool(summary) + ["Set aside", "Split"] + ["Skipped files"] * bool(skipped)
+    )
+    tabs = dict(zip(names, st.tabs(names, key="data tabs", on_change="rerun"), strict=True))
+    name = next((name for name, tab in tabs.items() if tab.open), names[0])
+    with tabs[name]:
+        if name == "Preview":
+            _preview(summary, aside)
+        elif name == "Split":
+            _split(study)
+        elif name == "Skipped files":
+            st.dataframe({"File": list(skipped), "Why": list(skipped.values())}, hide_index=True)
+        elif not summary:
+            _excluded(study.dataset)
+        elif name == "Columns" or aside:
+            data_columns.editor(study, summary, None if name == "Columns" else aside, name)
+        else:
+            text.caption("No column is set aside.")
+
+
+def _preview(summary: Summary, aside: list[int]) -> None:
+    preview, names = summary["preview"], summary["columns"]["name"]
+    st.dataframe(preview, hide_index=True, height=242, row_height=26)
+    shown = "" if len(preview) == len(names) else f", in {len(preview)} of {len(names):,} columns"
+    sheet = f", {summary['sheet']}" if len(summary["sheets"]) > 1 else ""
+    caption = f"The first rows{shown}. Read as {summary['format']}{sheet}."
+    if aside:
+        some = ", ".join(names[place][:24] for place in aside[:4])
+        caption += f" Set aside: {some}" + (f" and {len(aside) - 4:,} more." if len(aside) > 4 else ".")
+    text.caption(caption)
+
+
+def _excluded(data: Dataset) -> None:
+    st.dataframe({"Column": list(data.excluded), "Why": list(data.excluded.values())}, hide_index=True)
+
+
+def _split(study: Study) -> None:
+    if study.is_loaded:
+        try:
+            split = study.split
+        except InputError:
+            text.caption("The rows cannot be split with these settings.")
+        else:
+            parts = {"training": split.train, "validation": split.validation, "test": split.test}
+            sizes = ", ".join(f"{len(rows):,} {part}" for part, rows in parts.items() if len(rows))
+            text.strong(split.title if split.nested else f"{split.title}: {sizes}")
+            text.caption(split.reason)
+    for names in (["scheme", "folds", "repeats"], ["train_rows", "test_rows"]):
+        with st.container(horizontal=True):
+            settings_form(study.settings.split, "split", lambda change: study.configure(split=change), names)
+
+
+def _classes(study: Study, summary: Summary) -> None:
+    counts = summary.get("classes", {})
+    if study.is_loaded:
+        counts = dict(zip(study.dataset.class_names, study.dataset.class_counts.tolist(), strict=True))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        text.strong("Class balance")
+        if summary:
+            data_options.class_editor(study, summary)
+    if not counts:
+        text.caption("The classes appear here once there is a label.")
+        return
+    rows = min(len(counts), MOST_CLASSES)
+    chart(
+        balance_chart(counts), "classes", f"Rows in each of {len(counts):,} classes", 60 + max(60, 19 * rows)
+    )
+    if len(counts) > rows:
+        text.caption(f"The {rows // 2} largest and the {rows // 2} smallest of {len(counts):,} classes.")
+
+
+def _notes(notes: list[str]) -> None:
+    with st.container(gap="xsmall", key="data-notes"):
+        if notes:
+            text.strong("Worth knowing")
+        for note in notes:
+            text.caption(note)
