@@ -16,7 +16,10 @@ NO_ROWS = np.array([], dtype=np.int64)
 # Below these a single validation part is too noisy to choose a cutoff on.
 LEAST_VALIDATION_ROWS = 100
 LEAST_VALIDATION_ROWS_A_CLASS = 5
-LEAST_VALIDATION_GROUPS = 3
+LEAST_VALIDATION_GROUPS = 2
+LEAST_ONE_LABEL_GROUPS = (
+    30  # such a group is right or wrong as a whole, so it counts for little more than a row
+)
 IMBALANCE_RATIO = 3
 
 
@@ -238,18 +241,22 @@ def shortfall(dataset: Dataset, train: np.ndarray, validation: np.ndarray) -> st
     ].min()
     if rarest < LEAST_VALIDATION_ROWS_A_CLASS:
         return f"A validation part would hold {rarest} rows of the smallest class"
-    if (
-        dataset.units is not None
-        and (units := len(np.unique(dataset.units[validation]))) < LEAST_VALIDATION_GROUPS
-    ):
-        return f"A validation part would hold {units} of the groups"
+    if dataset.units is not None:
+        units = len(np.unique(dataset.units[validation]))
+        one_label_each = _units_by_class(dataset, train).sum() == len(np.unique(dataset.units[train]))
+        if units < (LEAST_ONE_LABEL_GROUPS if one_label_each else LEAST_VALIDATION_GROUPS):
+            return f"A validation part would hold {units} of the groups"
     return ""
 
 
-def _require_splittable(dataset: Dataset, rows: np.ndarray) -> None:
+def _units_by_class(dataset: Dataset, rows: np.ndarray) -> np.ndarray:
     units = rows if dataset.units is None else dataset.units[rows]
     pairs = np.unique(units * dataset.n_classes + dataset.y[rows])
-    counts = np.bincount(pairs % dataset.n_classes, minlength=dataset.n_classes)
+    return np.bincount(pairs % dataset.n_classes, minlength=dataset.n_classes)
+
+
+def _require_splittable(dataset: Dataset, rows: np.ndarray) -> None:
+    counts = _units_by_class(dataset, rows)
     if (counts == 1).any() or (counts >= 3).sum() < 2:
         smallest = int(np.argmin(np.where(counts > 0, counts, np.inf) if (counts > 0).sum() > 1 else counts))
         what = "row(s)" if dataset.units is None else f"group(s) of {dataset.group or dataset.clip!r}"

@@ -118,6 +118,8 @@ def test_clips_are_voted_on():
     clip = np.arange(3000) // 20
     X = np.random.default_rng(0).normal(size=(3000, 3)) + 0.6 * (clip % 2)[:, None]
     study = Study.create(dataset(X, clip % 2, clip="clip", clips=clip.astype(str)))
-    arm = study.configure(method="anova", k=3, **QUICK).compare().arms["selected"]
+    arm = (
+        study.configure(method="anova", k=3, split={"scheme": "holdout"}, **QUICK).compare().arms["selected"]
+    )
     assert arm["clip_accuracy"] > 0.85 > 0.75 > arm["measures"]["accuracy"][0]
     assert arm["clip_confusion"].sum() == 30

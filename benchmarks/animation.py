@@ -1,0 +1,57 @@
+"""Films a real drag on the Cutoff page, for the README."""
+
+import io
+import tempfile
+
+from PIL import Image
+from playwright.sync_api import Page
+
+from tests.browser.harness import ROOT, chromium, new_page, press, serving, settle
+
+SIZE = (1024, 576)
+STOPS = (8, 30, 20)  # the values of k that the line travels to
+FRAMES_A_LEG = 12
+
+
+def film(page: Page) -> list[Image.Image]:
+    frames = []
+    box = page.locator(".fs-handle").bounding_box()
+    x, y = box["x"] + box["width"] / 2, box["y"] + 60
+    page.mouse.move(x, y)
+    page.mouse.down()
+    for k in STOPS:
+        target = page.evaluate(
+            "k => { const {axis, plots} = document.querySelector('.fs-cutoff').cutoff;"
+            "return plots.getBoundingClientRect().left + axis._offset + axis.d2p(k); }",
+            k,
+        )
+        for frame in range(1, FRAMES_A_LEG + 1):
+            along = frame / FRAMES_A_LEG
+            page.mouse.move(x + (target - x) * along**2 * (3 - 2 * along), y)
+            frames.append(Image.open(io.BytesIO(page.screenshot())).convert("RGB").resize(SIZE))
+        x = target
+    page.mouse.up()
+    return frames
+
+
+def main() -> None:
+    with (
+        tempfile.TemporaryDirectory() as home,
+        serving(home, "sample:digits") as server,
+        chromium() as browser,
+    ):
+        page = new_page(browser)
+        page.goto(server.url)
+        for button in ("Train the baseline", "Choose a cutoff"):
+            press(page, button)
+            settle(page)
+        page.locator(".fs-curve path.js-line").first.wait_for()
+        frames = film(page)
+    palette = frames[0].quantize(128)
+    first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
+    durations = [900 if (index + 1) % FRAMES_A_LEG == 0 else 80 for index in range(len(frames))]
+    first.save(ROOT / "docs" / "cutoff.gif", save_all=True, append_images=rest, duration=durations, loop=0)
+
+
+if __name__ == "__main__":
+    main()
