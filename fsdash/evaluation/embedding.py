@@ -86,15 +86,16 @@ def _tsne(X: np.ndarray, start: np.ndarray, seed: int, progress: Progress) -> np
     tsne = TSNE(
         perplexity=min(30, (len(X) - 1) / 3),
         initialization=start.astype(np.float64) * 1e-4,
-        # A PCA start has the large-scale layout already, so far fewer steps than the usual 750 do.
-        early_exaggeration_iter=75,
-        n_iter=225,
-        theta=0.7,
+        # A PCA start has the large-scale layout already, so a milder, shorter start does.
+        early_exaggeration=4,
+        early_exaggeration_iter=100,
+        n_iter=300,
+        theta=0.6,
         neighbors="exact",
         negative_gradient_method="bh",
         callbacks=lambda *_: progress.check(),
-        callbacks_every_iters=75,
-        n_jobs=-1,
+        callbacks_every_iters=100,
+        n_jobs=1,  # a second thread stalls whenever the browser takes its core
         random_state=seed,
     )
     return np.asarray(tsne.fit(X), dtype=np.float32)

@@ -19,7 +19,7 @@ def finding(comparison: Comparison, n_features: int, control: Control | None = N
         )
     selected, everything = (arms[arm]["measures"][measure][0] for arm in ("selected", "all"))
     difference, low, high = arms["selected"]["difference"][measure]
-    points = f"{abs(difference) * 100:.1f} points"
+    points = f"{abs(difference) * 100:.1f} points" if abs(difference) >= 0.0005 else "a hair"
     if low > 0:
         verdict = f"{points} better than all features ({everything:.1%})"
     elif high < 0:
