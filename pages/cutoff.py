@@ -20,6 +20,7 @@ actions = page.header(
 study = page.require_ranking()
 method, ranking, order, k = study.method, study.rank(), study.order, study.k
 scores, curve, reference = ranking.scores[order], study.result(steps.CURVE), study.result(steps.REFERENCE)
+chosen_k = study.settings.k
 rival = study.variant(method=plans.RIVAL).result(steps.CURVE) if method.id != plans.RIVAL else None
 
 with actions:
@@ -74,6 +75,8 @@ with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
 
 
 def draw(running: Job | None) -> None:
+    if study.settings.k != chosen_k:
+        st.rerun()  # the line moved while only this chart was being redrawn
     partial = running and running.live.get("curve", {}).get(method.id)
     own = study.result(steps.CURVE) or (Curve(**partial) if partial else None)
     curves = {name: each for name, each in ((method.id, own), (plans.RIVAL, rival)) if each}

@@ -201,7 +201,7 @@ def _deal_units(
 
 def _held_out(dataset: Dataset, seed: int) -> tuple[list[np.ndarray], str, bool]:
     """The three parts, where they come from, and whether the data itself fixes the test rows."""
-    whole = "" if dataset.units is None else f", with each {dataset.group or dataset.clip} kept whole"
+    whole = "" if dataset.units is None else f", with each {'group' if dataset.group else 'clip'} kept whole"
     if dataset.parts is not None and (dataset.parts == TEST).any():
         train, validation, test = (
             np.flatnonzero(dataset.parts == part) for part in (TRAIN, VALIDATION, TEST)

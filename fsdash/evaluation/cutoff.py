@@ -26,9 +26,7 @@ def share_of_total(sorted_scores: np.ndarray, share: float = DEFAULT_SHARE) -> i
 
 def within_one_error(curve: Curve) -> int:
     """The smallest measured k whose score is within one standard error of the best."""
-    best = int(np.argmax(curve.scores))
-    enough = curve.scores[best] - curve.errors[best]
-    return next(k for k, score in zip(curve.ks, curve.scores, strict=True) if score >= enough)
+    return curve.ks[int(np.argmax(np.add(curve.scores, curve.margins) >= max(curve.scores)))]
 
 
 def clearly_better(challenger: Curve, current: Curve, k: int) -> bool:

@@ -85,9 +85,17 @@ class Scorer:
 
     def error(self, measure: str, scores: np.ndarray) -> float:
         """The standard error, never below that of independent rows: few groups resample too narrowly."""
+        return max(float(np.nanstd(scores[1:])), self._row_error(measure, scores[0]))
+
+    def margin(self, measure: str, best: np.ndarray, other: np.ndarray) -> float:
+        """The best score's standard error, less what it shares with the other: a hard group is hard for both."""
+        paired = max(float(np.nanstd((best - other)[1:])), self._row_error(measure, best[0]))
+        return min(paired, self.error(measure, best))
+
+    def _row_error(self, measure: str, score: float) -> float:
         rows = self._rows_behind(measure)
-        share = (scores[0] * rows + 0.5) / (rows + 1)
-        return float(max(np.nanstd(scores[1:]), np.sqrt(share * (1 - share) / rows)))
+        share = (score * rows + 0.5) / (rows + 1)
+        return float(np.sqrt(share * (1 - share) / rows))
 
     def interval(self, measure: str, scores: np.ndarray) -> list[float | None]:
         """Value, low, high. Resampling a perfect score gives no width, so Wilson's interval is a floor."""

@@ -24,6 +24,7 @@ class Curve:
     ks: list[int]
     scores: list[float]
     errors: list[float]  # one standard error
+    margins: list[float]  # how far below the best each score may be, and still count as its equal
     subset: list[float] | None = None  # size, score and error of the subset, where the method picks one
 
     def at(self, k: int) -> tuple[float, float]:
@@ -83,7 +84,9 @@ def score_curve(
     scores, errors = [float(r[0]) for r in resampled], [scorer.error(measure, r) for r in resampled]
     picked = [size for size in sizes if size]
     subset = [round(np.mean(picked)), scores[-1], errors[-1]] if picked else None
-    return Curve(measure, ks, scores[: len(ks)], errors[: len(ks)], subset)
+    best = resampled[int(np.argmax(scores[: len(ks)]))]
+    margins = [scorer.margin(measure, best, other) for other in resampled[: len(ks)]]
+    return Curve(measure, ks, scores[: len(ks)], errors[: len(ks)], margins, subset)
 
 
 def reference(experiment: Experiment, progress: Progress) -> Reference:

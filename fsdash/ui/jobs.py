@@ -59,14 +59,21 @@ def live(study: Study, task: Task, draw: Callable[[Job | None], None]) -> None:
         at_task = job and job.current.result_name(job.study) == task.result_name(study)
         draw(job if at_task else None)
 
-    st.fragment(
-        frame, run_every=_POLL_SECONDS if job_for(study, task) and not task.is_done(study) else None
-    )()
+    _redrawn(frame, job_for(study, task) is not None and not task.is_done(study))
 
 
 def polling(study: Study, draw: Callable[[], None]) -> None:
     """Call `draw` twice a second while the study has any job, and otherwise once."""
-    st.fragment(draw, run_every=_POLL_SECONDS if active(study) else None)()
+    _redrawn(draw, bool(active(study)))
+
+
+def _redrawn(draw: Callable[[], None], often: bool) -> None:
+    # A widget in a fragment reruns only that fragment, so at rest a plain container takes its place.
+    if often:
+        st.fragment(draw, run_every=_POLL_SECONDS)()
+    else:
+        with st.container():
+            draw()
 
 
 def panel(study: Study) -> None:
@@ -118,10 +125,9 @@ def _holds(job: Job, study: Study, task: Task) -> bool:
 
 def _job_box(job: Job) -> None:
     with st.container(border=True, gap="xsmall", key=f"job-{job.id}"):
-        steps_done = f" ({job.task + 1} of {len(job.tasks)})" if len(job.tasks) > 1 else ""
-        text.strong(job.current.title + steps_done)
+        text.strong(job.current.title)
         st.progress(job.fraction)
-        text.caption(status(job))
+        text.caption(f"Step {job.task + 1} of {len(job.tasks)}. " * (len(job.tasks) > 1) + status(job))
         st.button(
             "Stop", key=f"stop {job.id}", on_click=session.queue().stop, args=(job,), icon=":material/stop:"
         )

@@ -49,6 +49,7 @@ def test_from_a_sample_through_a_drag_to_compare_and_embed(page, server):
     assert study_on(page, server).k == 40
     page.mouse.up()
     saved_k(page, k)
+    expect(page.get_by_test_id("stDataFrame").locator("table")).to_have_attribute("aria-rowcount", str(k + 1))
     page.keyboard.press("ArrowRight")
     saved_k(page, k + 1)
     page.get_by_label("Log axis").check()

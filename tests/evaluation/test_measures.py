@@ -44,6 +44,15 @@ def test_intervals_widen_when_errors_come_in_groups():
     assert widths[1] > 5 * widths[0]
 
 
+def test_a_group_that_is_hard_at_every_k_does_not_excuse_a_worse_k():
+    y, group = np.arange(900) % 2, np.arange(900) // 300
+    best = np.where((group == 0) & (np.arange(900) % 3 == 0), 1 - y, y)
+    worse = np.where(np.arange(900) % 15 == 1, 1 - y, best)
+    grouped = scorer(y, groups=group.astype(str))
+    best, worse = grouped.score("accuracy", best), grouped.score("accuracy", worse)
+    assert grouped.margin("accuracy", best, worse) < best[0] - worse[0] < grouped.error("accuracy", best)
+
+
 def test_a_perfect_score_on_few_rows_is_not_certain():
     y = np.arange(14) % 2
     assert scorer(y).interval("accuracy", scorer(y).score("accuracy", y)) == pytest.approx(
@@ -66,9 +75,9 @@ def test_cutoff_rules():
     assert cutoff.knee(scores) == 3
     assert [cutoff.share_of_total(scores, share) for share in (0.3, 0.9, 1)] == [1, 3, 33]
     assert cutoff.knee(np.ones(1)) == 1
-    curve = Curve("accuracy", [1, 5, 10, 50], [0.5, 0.89, 0.9, 0.91], [0.03] * 4)
+    curve = Curve("accuracy", [1, 5, 10, 50], [0.5, 0.89, 0.9, 0.91], [0.03] * 4, [0.03] * 4)
     assert cutoff.within_one_error(curve) == 5
-    rival = Curve("accuracy", curve.ks, [0.8, 0.91, 0.9, 0.9], curve.errors)
+    rival = Curve("accuracy", curve.ks, [0.8, 0.91, 0.9, 0.9], curve.errors, curve.margins)
     assert [cutoff.clearly_better(rival, curve, k) for k in (1, 5)] == [True, False]
 
 
