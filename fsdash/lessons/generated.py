@@ -1,0 +1,26 @@
+"""Hands the lessons' generated rows to the same fitting code that a study uses."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from fsdash.data.dataset import Dataset
+from fsdash.data.split import MAIN, Fold, deal
+from fsdash.evaluation.fitting import Fit, Protocol
+from fsdash.network.settings import SMALL_NETWORK
+
+# These problems are easy, and a class is waiting.
+_QUICK_NETWORK = replace(SMALL_NETWORK, width=32, epochs=25)
+
+
+def dataset_of(X: np.ndarray, y: np.ndarray) -> Dataset:
+    return Dataset(X, y, [str(i) for i in range(X.shape[1])], [str(i) for i in range(y.max() + 1)])
+
+
+def halves(dataset: Dataset, seed: int) -> Fold:
+    train, held = deal(dataset.y, None, np.arange(dataset.n_rows), (1, 1), seed)
+    return Fold(MAIN, train, held)
+
+
+def fit_of(dataset: Dataset, fold: Fold, method: str, seed: int) -> Fit:
+    return Fit(dataset, fold, Protocol(method, small=_QUICK_NETWORK, seed=seed, device="cpu"))
