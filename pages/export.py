@@ -1,3 +1,129 @@
-from fsdash.ui import page
+import streamlit as st
 
-page.header("Export", "")
+from fsdash.data.names import counted
+from fsdash.report import bundle, replay
+from fsdash.report.figures import exhibits
+from fsdash.study import plans, steps
+from fsdash.study.study import Study
+from fsdash.ui import jobs, page, session, text
+from fsdash.ui.chart import chart
+from fsdash.ui.export_parts import card, download, study_cards, table_downloads
+
+actions = page.header("Export", "Take the selection, its evidence and its model with you.")
+study = session.current()
+if study is None or study.result(steps.RANKING) is None:
+    text.notice(
+        "No study is open. Import one here, or start one on the Data page."
+        if study is None
+        else "The report, the tables and the model appear here once the features are ranked. Train first."
+    )
+    study_cards(study)
+    st.stop()
+
+# Until the curve is there, an automatic k is provisional.
+settled = bool(study.settings.k) or study.has(steps.CURVE)
+compared = study.has(steps.COMPARISON)
+with actions:
+    # These read no test rows, so they can run unasked.
+    jobs.ensure(study, plans.tasks(*steps.PREDICTOR.needs(study), steps.PREDICTOR), "Train the final model")
+    if compared:
+        download(study, bundle.report_file(study), "Download the report", primary=True)
+
+
+def report_card(study: Study) -> None:
+    plan = [task for task in plans.for_export(study) if task.step != steps.PREDICTOR.id]
+    if left := plans.remaining(study, plan):
+        waiting = [task for task in left if not jobs.job_for(study, task)]
+        label = "Complete the report" if compared else "Test the selection and write it"
+        kind = "secondary" if compared else "primary"
+        st.button(label, type=kind, on_click=jobs.start, args=(study, plan), disabled=not waiting)  # type: ignore[arg-type]
+        text.caption("Still to run: " + ", ".join(task.title.lower() for task in left) + ".")
+    else:
+        download(study, bundle.report_file(study), "HTML")
+
+
+def downloads(study: Study) -> None:
+    dataset, kept = study.dataset, counted(study.k, "kept column")
+    (first, second), (third, fourth) = st.columns(2), st.columns(2)
+    description = (
+        "One page that opens offline and prints well: the finding, charts, kept features, methods and "
+        "citations. It includes the control, embeddings and papers that you have run."
+    )
+    with card(first, "Report", description):
+        report_card(study)
+    description = (
+        f"The {kept} for all {dataset.n_rows:,} rows, as in your file: categories by name and gaps left "
+        "empty, with each row's id, label and part."
+    )
+    with card(second, "Reduced matrix", description):
+        table_downloads(study, bundle.reduced_files(study), ready=settled)
+    description = (
+        f"All {dataset.n_features:,} features, best first by {study.method.title}, with their scores."
+    )
+    with card(third, "Ranking", description):
+        table_downloads(study, bundle.ranking_files(study), ready=settled)
+    description = (
+        f"The small network on the {kept}, with its preparation. Plain arrays that NumPy alone can run; "
+        "nothing is pickled."
+    )
+    with card(fourth, "Model", description):
+        download(study, bundle.model_file(study), "NPZ", ready=study.has(steps.PREDICTOR))
+    if not settled:
+        text.caption("The tables are ready once the validation curve has chosen k.")
+
+
+def figures(study: Study) -> None:
+    available = {exhibit.name: exhibit for exhibit in exhibits(study)}
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        name = st.selectbox(
+            "Figure",
+            list(available),
+            format_func=lambda name: f"{available[name].section}: {available[name].title}",
+            label_visibility="collapsed",
+            key="export figure",
+        )
+        for kind in bundle.PICTURES:
+            download(study, bundle.figure_file(available[name], kind), kind.upper())
+        every = [bundle.figure_file(each, kind) for each in available.values() for kind in bundle.PICTURES]
+        download(study, bundle.zipped("figures.zip", every), f"All {len(available)}")
+    exhibit = available[name]
+    chart(exhibit.build(), f"figure {name}", exhibit.title, 430)
+    text.caption(exhibit.caption)
+
+
+def predictions(study: Study) -> None:
+    # The file readers are slow to import, and only this tab needs them.
+    from fsdash.ui import export_predict
+
+    export_predict.draw(study)
+
+
+def repeat(study: Study) -> None:
+    with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+        text.caption(
+            "Each gives the same selection from the same data, versions and device."
+            if replay.repeats_from_file(study)
+            else "This study has no table on disk, so the script takes the data from the study file."
+        )
+        for export in bundle.replay_files(study):
+            download(study, export, export.name, prefixed=False)
+        if not replay.repeats_from_file(study):
+            download(study, bundle.study_file(study), replay.STUDY_FILE, prefixed=False)
+    if replay.repeats_from_file(study):
+        st.code(replay.command(study), "bash", wrap_lines=True)
+    st.code(replay.script(study), "python")
+
+
+sections = {
+    "Downloads": downloads,
+    "Figures": figures,
+    "Predict": predictions,
+    "Repeat": repeat,
+    "Study file": study_cards,
+}
+for tab, section in zip(
+    st.tabs(list(sections), key="export tabs", on_change="rerun"), sections.values(), strict=True
+):
+    if tab.open:
+        with tab:
+            section(study)

@@ -1,0 +1,126 @@
+"""Every file that a study can be taken away as: one list for the Export page and for `--out`."""
+
+import io
+import zipfile
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import IO
+
+import pyarrow as pa
+
+from fsdash.progress import Progress
+from fsdash.report import replay
+from fsdash.report.destination import Writer, refuse_inputs, save
+from fsdash.report.figures import Exhibit, exhibits
+from fsdash.report.matrices import ranking_table, reduced_shape, reduced_table
+from fsdash.report.spreadsheets import FORMATS, excel_problem
+from fsdash.study.archive import write_archive
+from fsdash.study.store import storage_errors
+from fsdash.study.study import Study
+
+PICTURES = ("png", "svg")
+_FIGURES, _FIGURE_PREFIX, _COMMAND_FILE = "figures", "figure-", "replay.sh"
+
+
+@dataclass(frozen=True)
+class Export:
+    """Nothing is made until `write` is called. Heavy libraries load only then."""
+
+    name: str
+    write: Writer
+    problem: str | None = None  # why it cannot be made
+
+    def content(self) -> bytes:
+        self.write(file := io.BytesIO())
+        return file.getvalue()
+
+
+def in_each_format(stem: str, build: Callable[[], pa.Table], rows: int, columns: int) -> list[Export]:
+    def write(suffix: str, file: IO[bytes]) -> None:
+        FORMATS[suffix][1](build(), file)
+
+    problems = {".xlsx": excel_problem(rows, columns)}
+    return [Export(stem + suffix, partial(write, suffix), problems.get(suffix)) for suffix in FORMATS]
+
+
+def ranking_files(study: Study) -> list[Export]:
+    return in_each_format("ranking", partial(ranking_table, study), study.dataset.n_features, 4)
+
+
+def reduced_files(study: Study) -> list[Export]:
+    return in_each_format("reduced", partial(reduced_table, study), *reduced_shape(study))
+
+
+def figure_file(exhibit: Exhibit, kind: str) -> Export:
+    def write(file: IO[bytes]) -> None:
+        from fsdash.report.drawing import draw
+
+        width, height = exhibit.inches
+        file.write(
+            draw(exhibit.build(), kind, (max(width, 5), height * max(1, 5 / width) + 0.3), exhibit.title)
+        )
+
+    return Export(f"{_FIGURES}/{_FIGURE_PREFIX}{exhibit.name}.{kind}", write)
+
+
+def report_file(study: Study) -> Export:
+    def write(file: IO[bytes]) -> None:
+        from fsdash.report.document import report_html
+
+        file.write(report_html(study).encode())
+
+    return Export("report.html", write)
+
+
+def model_file(study: Study) -> Export:
+    def write(file: IO[bytes]) -> None:
+        from fsdash.study.prediction import write_model
+
+        write_model(study, file)
+
+    return Export("model.npz", write)
+
+
+def study_file(study: Study) -> Export:
+    return Export(replay.STUDY_FILE, partial(write_archive, study))
+
+
+def replay_files(study: Study) -> list[Export]:
+    texts = {"replay.py": replay.script(study), replay.SETTINGS_FILE: replay.saved_settings(study)}
+    if replay.repeats_from_file(study):
+        texts[_COMMAND_FILE] = f'#!/bin/sh\ncd "$(dirname "$0")" || exit\n{replay.command(study)} "$@"\n'
+    return [Export(name, partial(_write_text, text)) for name, text in texts.items()]
+
+
+def zipped(name: str, exports: Iterable[Export]) -> Export:
+    def write(file: IO[bytes]) -> None:
+        with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
+            for export in exports:
+                archive.writestr(export.name, export.content())
+
+    return Export(name, write)
+
+
+def write_exports(study: Study, out: Path, progress: Progress) -> list[str]:
+    """Returns a note for each file that was skipped. Earlier exports that no longer apply are removed."""
+    pictures = [figure_file(exhibit, kind) for exhibit in exhibits(study) for kind in PICTURES]
+    exports = [report_file(study), *ranking_files(study), *reduced_files(study), model_file(study)]
+    exports += [*replay_files(study), *pictures, study_file(study)]
+    earlier = [path for kind in PICTURES for path in (out / _FIGURES).glob(f"{_FIGURE_PREFIX}*.{kind}")]
+    targets = [out / export.name for export in exports]
+    refuse_inputs(targets, study)
+    # All at once, so that a run that is stopped midway leaves no files of two different selections.
+    for path in [*earlier, *targets]:
+        with storage_errors(path):
+            path.unlink(missing_ok=True)
+    for done, export in enumerate(exports):
+        progress.update(done / len(exports), export.name)
+        if not export.problem:
+            save(out / export.name, export.write)
+    return [f"Skipped {export.name}. {export.problem}" for export in exports if export.problem]
+
+
+def _write_text(text: str, file: IO[bytes]) -> None:
+    file.write(text.encode())

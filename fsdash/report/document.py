@@ -1,0 +1,128 @@
+"""The report: one HTML file with no script, which asks the network for nothing."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup
+
+from fsdash.data.samples import PREFIX as SAMPLE_PREFIX
+from fsdash.evaluation.finding import has_signal
+from fsdash.evaluation.recipes import RECIPES
+from fsdash.methods.table import METHODS
+from fsdash.report import figures, replay, tables
+from fsdash.report.drawing import inline_svg
+from fsdash.report.methods_text import MethodsText
+from fsdash.study import steps
+from fsdash.study.record import installed_versions
+from fsdash.study.study import Study
+
+_MOST_FEATURES = 200
+_MOST_NAMES = 40
+_TEMPLATES = Environment(
+    loader=FileSystemLoader(Path(__file__).parent),
+    autoescape=True,
+    undefined=StrictUndefined,
+    trim_blocks=True,
+    lstrip_blocks=True,
+)
+
+
+@dataclass(frozen=True)
+class _Drawn:
+    number: int
+    exhibit: figures.Exhibit
+    svg: Markup
+
+
+def report_html(study: Study) -> str:
+    """Needs the comparison, and shows whatever else the study holds."""
+    dataset, comparison = study.dataset, study.compare()
+    drawn = defaultdict(list)
+    for number, exhibit in enumerate(figures.exhibits(study), 1):
+        # matplotlib escapes the text that it writes into an SVG.
+        svg = Markup(inline_svg(exhibit.build(), exhibit.inches))
+        drawn[exhibit.section].append(_Drawn(number, exhibit, svg))
+    set_aside = defaultdict(list)
+    for column, reason in dataset.excluded.items():
+        set_aside[reason].append(column)
+    if banned := study.protocol.banned:
+        set_aside["banned by the user"] = [dataset.feature_names[feature] for feature in banned]
+    return _TEMPLATES.get_template("report.html").render(
+        study=study,
+        dataset=dataset,
+        sections=figures,
+        drawn=drawn,
+        signal=has_signal(comparison, study.result(steps.CONTROL)),
+        warning=tables.repeated_testing_warning(study),
+        comparison=_rows(tables.comparison_table(comparison)),
+        comparison_caption=tables.comparison_caption(study, comparison),
+        kept=_kept(study),
+        leaderboard=_leaderboard(study),
+        classes=[
+            f"{name} ({count:,})"
+            for name, count in zip(dataset.class_names, dataset.class_counts, strict=True)
+        ],
+        set_aside=set_aside,
+        most_names=_MOST_NAMES,
+        papers=[
+            (RECIPES[name], result.tables) for name, (_, result) in figures.finished_recipes(study).items()
+        ],
+        methods=MethodsText(study),
+        record=_record(study),
+        command=replay.command(study) if replay.repeats_from_file(study) else None,
+        script=replay.script(study),
+    )
+
+
+def _rows(table: pd.DataFrame) -> list[list[Any]]:
+    return [list(table.columns), *table.to_numpy().tolist()]
+
+
+def _kept(study: Study) -> list[list[Any]]:
+    table = tables.feature_table(study, study.order[: min(study.k, _MOST_FEATURES)])
+    styles = {
+        study.method.score_name: "{:.3g}".format,
+        "Selected in folds": "{:.0%}".format,
+        "Pinned": lambda pinned: "yes" * pinned,
+    }
+    return _rows(table.assign(**{name: table[name].map(styles[name]) for name in styles if name in table}))
+
+
+def _leaderboard(study: Study) -> list[list[Any]]:
+    if len(methods := figures.compared_methods(study)) < 2:
+        return []
+    rows = tables.leaderboard(study, methods, study.k).itertuples(index=False)
+    return [
+        ["Method", "k", "Validation score", "95% interval", "Seconds"],
+        *(
+            [METHODS[method].title, f"{k:,}", f"{score:.1%}", interval, f"{seconds:.1f}"]
+            for method, k, score, interval, seconds in rows
+        ),
+    ]
+
+
+def _record(study: Study) -> dict[str, str]:
+    def listed(versions: dict[str, str]) -> str:
+        return ", ".join(f"{name} {version}" for name, version in versions.items())
+
+    path, then, now = study.source.path, study.record.versions, installed_versions()
+    origin = "The data that is stored in the study" if path is None else Path(path).name
+    facts = {
+        "Source": f"The built-in sample {origin.removeprefix(SAMPLE_PREFIX)}"
+        if study.source.is_sample
+        else origin,
+        "The file's SHA-256": study.run(steps.LOAD).file_hash,
+        "The loaded data's SHA-256": study.dataset.hash,
+        "Seed": str(study.settings.seed),
+        "Device": study.train().device,
+        "Study started": study.record.created,
+        "Versions": listed(then),
+        "Report written": datetime.now(UTC).isoformat(timespec="seconds"),
+        "Versions now": listed(now) if now != then else None,
+    }
+    return {name: value for name, value in facts.items() if value}

@@ -1,0 +1,184 @@
+"""Which of the pages' charts a study has the results for, with a title and a caption for each."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from fsdash.charts.comparison import confusion_chart, control_chart, interval_chart, two_class_chart
+from fsdash.charts.cutoff import curve_chart, score_chart, stability_chart
+from fsdash.charts.embedding import embedding_chart
+from fsdash.charts.features import block_chart, by_class_chart, overlap_chart, pixel_chart
+from fsdash.charts.theme import Figure
+from fsdash.charts.training import search_chart, training_chart
+from fsdash.data.dataset import Dataset
+from fsdash.evaluation.embedding import ALGORITHMS, Embedding
+from fsdash.evaluation.measures import MEASURES
+from fsdash.evaluation.profile import block_shares, pixel_map
+from fsdash.evaluation.recipes import RECIPES, RecipeResult
+from fsdash.methods.table import METHODS
+from fsdash.report.tables import overlap
+from fsdash.study import steps
+from fsdash.study.study import Study
+
+# In inches. The report sets two of the narrow ones side by side.
+WIDE, STRIP, SQUARE, LARGE = (7.2, 3.2), (7.2, 1.5), (3.7, 3.5), (7.2, 6.4)
+_MOST_NARROW_CLASSES = 10
+_MOST_HEAT_MAP_ROWS = 30
+TEST, CUTOFF, TRUST, ROWS, TRAINING = (
+    "Test scores",
+    "The cutoff",
+    "Can it be trusted?",
+    "The rows",
+    "Training",
+)
+FEATURES = "Kept features"
+
+
+@dataclass(frozen=True)
+class Exhibit:
+    section: str  # of the report
+    name: str  # of its file
+    title: str
+    build: Callable[[], Figure]
+    inches: tuple[float, float] = WIDE
+    caption: str = ""
+
+
+def exhibits(study: Study) -> list[Exhibit]:
+    """Needs the ranking. No chart is built until it is asked for."""
+    groups = (_test, _cutoff, _features, _trust, _rows, _training, _papers)
+    return [exhibit for group in groups for exhibit in group(study)]
+
+
+def finished_recipes(study: Study) -> dict[str, tuple[Study, RecipeResult]]:
+    """By the recipe's id: the variant with the paper's settings, and its result."""
+    variants = {name: study.variant(recipe=name).as_printed() for name in RECIPES}
+    return {name: (each, result) for name, each in variants.items() if (result := each.result(steps.RECIPE))}
+
+
+def compared_methods(study: Study) -> list[str]:
+    variants = {name: study.variant(method=name) for name in METHODS}
+    return [
+        name for name, each in variants.items() if each.result(steps.CURVE) and each.result(steps.RANKING)
+    ]
+
+
+def _test(study: Study) -> Iterator[Exhibit]:
+    if (comparison := study.result(steps.COMPARISON)) is None:
+        return
+    dataset, measure = study.dataset, comparison.measure
+    build = partial(interval_chart, comparison, measure)
+    yield Exhibit(TEST, "comparison", f"Test {MEASURES[measure]} of each choice of inputs", build, (7.2, 2.6))
+    for key, unit in (("confusion", "rows"), ("clip_confusion", "clips")):
+        for arm in ("selected", "all") if key in comparison.arms["all"] else ():
+            build = partial(confusion_chart, comparison.arms[arm][key], dataset.class_names)
+            title, name = f"Confusion: {comparison.title(arm)}", f"{key.replace('_', '-')}-{arm}"
+            yield Exhibit(
+                TEST, name, title, build, _by_classes(dataset), f"Test {unit}, shaded by true class."
+            )
+    if "curves" in comparison.arms["all"]:
+        rarer = int(dataset.class_counts.argmin())
+        for kind, title, area in (
+            ("roc", "ROC curve", "AUC"),
+            ("precision_recall", "Precision and recall", "Average precision"),
+        ):
+            caption = f"{area} in brackets. The positive class is {dataset.class_names[rarer]}."
+            build = partial(two_class_chart, comparison, rarer, kind)
+            yield Exhibit(TEST, kind.replace("_", "-"), title, build, (3.7, 4.2), caption)
+
+
+def _cutoff(study: Study) -> Iterator[Exhibit]:
+    method, order, k, methods = study.method, study.order, study.k, compared_methods(study)
+    if method.id in methods:
+        curves = {name: study.variant(method=name).sweep() for name in methods}
+        build = partial(curve_chart, curves, study.result(steps.REFERENCE), len(order), k, method.id)
+        caption = f"The band is one standard error, and the upright line is k = {k:,}."
+        yield Exhibit(CUTOFF, "validation", "Validation score against k", build, (7.2, 3.6), caption)
+    build = partial(score_chart, study.rank().scores[order], method.id, k)
+    yield Exhibit(CUTOFF, "scores", f"{method.title}: each feature's score, sorted", build, (7.2, 2.4))
+    if len(methods) > 2:
+        titles = [METHODS[name].title for name in methods]
+        title, inches = f"Features in common, of the top {k:,}", (7.2, 2 + 0.3 * len(methods))
+        yield Exhibit(
+            CUTOFF, "overlap", title, lambda: overlap_chart(titles, overlap(study, methods, k)), inches
+        )
+
+
+def _features(study: Study) -> Iterator[Exhibit]:
+    dataset, kept, by_class = study.dataset, study.order[: study.k], study.rank().by_class
+    if (places := pixel_map(dataset, kept)) is not None:
+        build = partial(pixel_chart, places)
+        yield Exhibit(FEATURES, "pixels", "Where the kept pixels are", build, SQUARE, "The best are darkest.")
+    if dataset.blocks:
+        shares = block_shares(dataset, kept)
+        inches = (7.2, 1.2 + 0.28 * min(len(shares), 20))
+        yield Exhibit(FEATURES, "blocks", "Each block's share", partial(block_chart, shares), inches)
+    if by_class is not None:
+        shown = kept[:_MOST_HEAT_MAP_ROWS]
+        build, inches = partial(by_class_chart, dataset, by_class, shown), (7.2, 1.5 + 0.15 * len(shown))
+        caption = "Darker is a larger share of that class's output."
+        yield Exhibit(FEATURES, "by-class", f"The top {len(shown)} by class", build, inches, caption)
+
+
+def _trust(study: Study) -> Iterator[Exhibit]:
+    if control := study.result(steps.CONTROL):
+        build = partial(control_chart, control)
+        yield Exhibit(TRUST, "control", "Real against shuffled labels", build, STRIP, control.verdict)
+    if (stability := study.result(steps.STABILITY)) and stability.ks:
+        build = partial(stability_chart, stability, len(study.order), study.k)
+        caption = (
+            f"Over {len(stability.places)} rankings on other rows and seeds. 1 means the same features every "
+            "time, and 0 is chance. Near-copies take turns, which lowers the index without harming accuracy."
+        )
+        yield Exhibit(TRUST, "stability", "Stability against k", build, (7.2, 2.4), caption)
+
+
+def _rows(study: Study) -> Iterator[Exhibit]:
+    for view, step in steps.EMBEDDINGS.items():
+        if embedding := study.result(step):
+            algorithm = ALGORITHMS[study.settings.embedding]
+            yield from _embedding(ROWS, f"embedding-{view}", algorithm, embedding, study.dataset)
+
+
+def _embedding(
+    section: str, name: str, algorithm: str, view: Embedding, dataset: Dataset
+) -> Iterator[Exhibit]:
+    if view.separation is not None:
+        rows = "held-out rows" if view.held_out else "rows, on which the features were chosen"
+        caption = f"Separation {view.separation:.0%}, on {len(view.rows):,} {rows}."
+        build = partial(embedding_chart, dataset, view)
+        yield Exhibit(section, name, f"{algorithm}: {view.title}", build, _by_classes(dataset), caption)
+
+
+def _training(study: Study) -> Iterator[Exhibit]:
+    if (baseline := study.result(steps.BASELINE)) and baseline.history.get("epoch"):
+        for quantity in ("loss", "accuracy"):
+            build = partial(training_chart, baseline.history, quantity, baseline.best_epoch)
+            caption = "The upright line is the epoch that was kept."
+            yield Exhibit(TRAINING, quantity, f"The baseline's {quantity}", build, (3.7, 2.7), caption)
+    if history := study.rank().history:
+        yield Exhibit(TRAINING, "search", "The genetic search", partial(search_chart, history))
+
+
+def _papers(study: Study) -> Iterator[Exhibit]:
+    dataset = study.dataset
+    for name, (printed, result) in finished_recipes(study).items():
+        section = RECIPES[name].title
+        if ranking := printed.result(steps.RANKING):
+            build = partial(score_chart, ranking.scores[printed.order], printed.method.id, printed.k)
+            yield Exhibit(section, f"{name}-scores", f"{printed.method.title}, sorted", build, (7.2, 2.4))
+        for number, (title, matrix) in enumerate(result.confusions.items(), 1):
+            build, inches = partial(confusion_chart, matrix, dataset.class_names), _by_classes(dataset)
+            yield Exhibit(section, f"{name}-confusion-{number}", f"Confusion: {title}", build, inches)
+        for number, fields in enumerate(result.embeddings, 1):
+            yield from _embedding(
+                section, f"{name}-embedding-{number}", "t-SNE", Embedding(**fields), dataset
+            )
+        if result.search:
+            yield Exhibit(
+                section, f"{name}-search", "The genetic search", partial(search_chart, result.search)
+            )
+
+
+def _by_classes(dataset: Dataset) -> tuple[float, float]:
+    return SQUARE if dataset.n_classes <= _MOST_NARROW_CLASSES else LARGE

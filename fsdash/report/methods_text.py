@@ -1,0 +1,176 @@
+"""The methods paragraphs and their citations, written from the results that the study really holds."""
+
+from fsdash.data.names import counted
+from fsdash.data.split import is_imbalanced
+from fsdash.evaluation.comparison import Comparison
+from fsdash.evaluation.embedding import ALGORITHMS
+from fsdash.evaluation.fitting import MOST_SWEEP_ROWS
+from fsdash.evaluation.measures import MEASURES, RESAMPLES
+from fsdash.evaluation.recipes import RECIPES
+from fsdash.network.settings import NetworkSettings
+from fsdash.report.figures import finished_recipes
+from fsdash.settings import Settings
+from fsdash.study import steps
+from fsdash.study.study import Study
+
+_SOURCES = {
+    "adam": "Kingma and Ba (2015). Adam: a method for stochastic optimization. ICLR.",
+    "one error": "Breiman, Friedman, Olshen and Stone (1984). Classification and Regression Trees.",
+    "nested": "Varma and Simon (2006). Bias in error estimation when using cross-validation for model "
+    "selection. BMC Bioinformatics 7.",
+    "stability": "Nogueira, Sechidis and Brown (2018). On the stability of feature selection algorithms. "
+    "JMLR 18.",
+    "control": "Ojala and Garriga (2010). Permutation tests for studying classifier performance. JMLR 11.",
+    "tsne": "van der Maaten and Hinton (2008). Visualizing data using t-SNE. JMLR 9.",
+    "umap": "McInnes, Healy and Melville (2018). UMAP: uniform manifold approximation and projection for "
+    "dimension reduction. arXiv:1802.03426.",
+}
+_UNITS = {"relu": "ReLU", "sigmoid": "sigmoid", "tanh": "tanh"}
+
+
+class MethodsText:
+    """Needs the comparison."""
+
+    def __init__(self, study: Study) -> None:
+        self._study = study
+        self.citations: list[str] = []  # in the order of their numbers in the text
+        comparison = study.compare()
+        parts = (
+            [self._data(), self._scheme()],
+            [self._baseline(), self._ranking(), self._cutoff(comparison)],
+            [self._test(comparison), *self._checks()],
+        )
+        self.paragraphs = [" ".join(sentences) for sentences in parts]
+
+    def _cite(self, source: str) -> str:
+        if source not in self.citations:
+            self.citations.append(source)
+        return f"[{self.citations.index(source) + 1}]"
+
+    def _data(self) -> str:
+        dataset, extraction = self._study.dataset, self._study.source.extraction
+        categorical = f" ({len(dataset.categories):,} categorical)" if dataset.categories else ""
+        extracted = f", extracted from {extraction['kind']}" if extraction else ""
+        text = (
+            f"The data had {counted(dataset.n_rows, 'row')} in {dataset.n_classes:,} classes, and "
+            f"{counted(dataset.n_features, 'feature')}{categorical}{extracted}."
+        )
+        if dataset.logged:
+            text += f" {len(dataset.logged):,} of them were taken as sign(x) log(1 + |x|)."
+        encoded = "categories were one-hot encoded (each column still counting as one feature), "
+        return text + (
+            f" With statistics from training rows only, {encoded * bool(dataset.categories)}inputs were "
+            "standardised and any gaps were filled with the mean."
+        )
+
+    def _scheme(self) -> str:
+        dataset, split = self._study.dataset, self._study.split
+        if not split.folds:
+            sizes = f"{len(split.train):,} rows trained, {len(split.validation):,} validated"
+            return f"{split.reason} {sizes} and {len(split.test):,} were kept for the test."
+        whole = "" if dataset.units is None else f", with each {dataset.group or dataset.clip} kept whole"
+        rest = "" if split.nested else f" A further {len(split.test):,} rows were kept for the test."
+        return (
+            f"Scores came from stratified {split.title} on {len(split.train):,} rows{whole}; preparation, "
+            f"training and ranking were redone inside each fold.{rest}"
+        )
+
+    def _network(self, settings: NetworkSettings, width: int) -> str:
+        study = self._study
+        imbalanced = is_imbalanced(study.dataset.y[study.split.train])
+        balanced = settings.class_weights == "balanced" or (settings.class_weights == "auto" and imbalanced)
+        details = [
+            f"Adam {self._cite(_SOURCES['adam'])} at a learning rate of {settings.learning_rate:g}",
+            f"{settings.schedule} schedule",
+            *[f"dropout {settings.dropout:g}"] * bool(settings.dropout),
+            *[f"a group penalty of {settings.penalty:g} on each input's weights"] * bool(settings.penalty),
+            *["balanced class weights"] * balanced,
+            *["layer-wise pretraining"] * (settings.pretraining and settings.layers > 1),
+            *["early stopping on validation loss"] * settings.early_stopping,
+        ]
+        shape = f"{counted(settings.layers, 'hidden layer')} of {width:,} {_UNITS[settings.activation]} units"
+        return f"{shape} ({', '.join(details)})"
+
+    def _baseline(self) -> str:
+        model = self._study.train()
+        network = self._network(self._study.settings.baseline, len(model.layers[0][1]))
+        return (
+            f"The baseline network, on all features, had {network}. It trained for "
+            f"{counted(model.epochs, 'epoch')}, and epoch {model.best_epoch:,} was kept."
+        )
+
+    def _ranking(self) -> str:
+        study, protocol = self._study, self._study.protocol
+        method, chosen = study.method, _listed(study.settings.methods[study.method.id])
+        text = f"Features were ranked by {method.description} {self._cite(method.citation)}"
+        text += f" ({chosen})." if chosen else "."
+        if protocol.pinned:
+            text += f" The user pinned {counted(len(protocol.pinned), 'feature')}, kept at every k."
+        if protocol.banned:
+            text += f" The user banned {counted(len(protocol.banned), 'feature')}."
+        return f"{text} {study.rank().note}".strip()
+
+    def _cutoff(self, comparison: Comparison) -> str:
+        study, split = self._study, self._study.split
+        if study.settings.k:
+            text = f"The number kept, k = {comparison.k:,}, was set by the user."
+        elif study.rank().subset_size:
+            text = f"The search's best subset, of k = {comparison.k:,}, was kept."
+        else:
+            text = (
+                f"The number kept, k = {comparison.k:,}, was the smallest whose validation "
+                f"{MEASURES[comparison.measure]} lay within one standard error of the best "
+                f"{self._cite(_SOURCES['one error'])}."
+            )
+        if study.has(steps.CURVE) and len(split.validation_folds[0].train) > MOST_SWEEP_ROWS:
+            text += f" The validation curve's networks trained on a sample of {MOST_SWEEP_ROWS:,} rows."
+        if split.nested:
+            score = "The reported score" if comparison.k_by_fold else "The score “Top k, chosen in each fold”"
+            text += (
+                f" {score} allows for that choice, as k was chosen again inside each fold without its "
+                f"held rows {self._cite(_SOURCES['nested'])}. The listed features come from a ranking on "
+                "all rows."
+            )
+        return text
+
+    def _test(self, comparison: Comparison) -> str:
+        study, settings = self._study, self._study.settings.small
+        width = settings.sized(len(study.split.train), comparison.arms["selected"]["inputs"])[0]
+        resampled = f"{comparison.units:,} groups" if comparison.units else "rows"
+        tested = counted(max(1, len(study.record.tested)), "selection")
+        return (
+            f"A network with {self._network(settings, width)} was retrained on the top k features, on as "
+            "many principal components, on k at random and on the bottom k. These and the baseline were "
+            f"scored on {comparison.rows:,} test rows, with 95% intervals from {RESAMPLES:,} paired "
+            f"resamples of the {resampled}. In all, the study scored {tested} on those rows."
+        )
+
+    def _checks(self) -> list[str]:
+        study, sentences = self._study, []
+        if stability := study.result(steps.STABILITY):
+            sentences.append(
+                f"Stability was measured over {len(stability.places)} rankings, each on a fold's training "
+                f"rows with its own seed {self._cite(_SOURCES['stability'])}."
+            )
+        if control := study.result(steps.CONTROL):
+            sentences.append(
+                f"As a control, ranking and retraining were repeated on {len(control.shuffled)} shuffles "
+                f"of the labels (p = {control.p_value:.2f}) {self._cite(_SOURCES['control'])}."
+            )
+        if any(map(study.has, steps.EMBEDDINGS.values())):
+            algorithm = study.settings.embedding
+            cited = f" {self._cite(_SOURCES[algorithm])}" if algorithm in _SOURCES else ""
+            sentences.append(f"Rows were pictured with {ALGORITHMS[algorithm]}{cited}.")
+        for name, (printed, _) in finished_recipes(study).items():
+            cited = self._cite(printed.method.citation)
+            sentences.append(f"The experiment “{RECIPES[name].title}” was run as printed {cited}.")
+        return [*sentences, f"The seed was {study.settings.seed}."]
+
+
+def _listed(settings: Settings) -> str:
+    words = {None: "auto", True: "yes", False: "no"}
+    values = ((control.label, getattr(settings, name)) for name, control in settings.controls().items())
+    return ", ".join(
+        f"{label.lower()}: {words[value] if value is None or isinstance(value, bool) else value}"
+        for label, value in values
+    )

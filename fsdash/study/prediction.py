@@ -1,0 +1,160 @@
+"""A study's final model on another file's rows. NumPy alone runs it, so the server needs no torch."""
+
+import hashlib
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import IO, Any
+
+import numpy as np
+from scipy.special import expit, softmax
+
+from fsdash.data.dataset import Dataset
+from fsdash.data.label_file import id_columns, read_labels
+from fsdash.data.names import counted, listing
+from fsdash.data.new_rows import NewRows, read_new_rows
+from fsdash.data.options import CHECK, LoadOptions
+from fsdash.data.preparation import NUMERIC, Preparation
+from fsdash.errors import InputError
+from fsdash.evaluation.measures import Scorer, confusion_matrix
+from fsdash.progress import Progress
+from fsdash.study import steps
+from fsdash.study.steps import Predictor
+from fsdash.study.study import Study
+
+_ACTIVATE = {"relu": lambda signal: np.maximum(signal, 0), "sigmoid": expit, "tanh": np.tanh}
+_BLOCK_ROWS = 8192
+# A new column whose mean is this many training deviations away was measured in another way.
+_SHIFTED_DEVIATIONS = 3
+_LEAST_ROWS_FOR_A_MEAN = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Score:
+    rows: int
+    measures: dict[str, list[float | None]]  # value, low and high of a 95% interval
+    confusion: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class Prediction:
+    row_ids: list[str]
+    class_names: list[str]
+    probabilities: np.ndarray  # rows x classes
+    labels: list[str | None] | None  # the file's own
+    score: Score | None  # None without labels that the model knows
+    notes: list[str]
+
+
+def probabilities(predictor: Predictor, X: np.ndarray) -> np.ndarray:
+    """Rows x classes, from the predictor's features as a data set holds them."""
+    preparation, activate = Preparation(**predictor.preparation), _ACTIVATE[predictor.activation]
+    *hidden, (last_weight, last_bias) = predictor.layers
+    blocks = []
+    for start in range(0, len(X), _BLOCK_ROWS):
+        signal = preparation.transform(X[start : start + _BLOCK_ROWS])
+        for weight, bias in hidden:
+            signal = activate(signal @ weight.T + bias)
+        blocks.append(softmax(signal @ last_weight.T + last_bias, axis=1))
+    return np.vstack(blocks)
+
+
+def predict(study: Study, file: str | Path, progress: Progress | None = None, **options: Any) -> Prediction:
+    """The file is read as the study's own was, apart from `options`, which are those of `load_dataset`."""
+    progress = progress or Progress()
+    predictor, dataset = study.run(steps.PREDICTOR, progress.part(0, 0.1)), study.dataset
+    rows = _read(study, _names(predictor, dataset), file, options, progress.part(0.1, 0.9))
+    if not len(rows.X):
+        raise InputError("The file has no rows to predict. Choose one that holds a table.")
+    progress.update(0.9, "Predicting")
+    chances = probabilities(predictor, rows.X)
+    notes = [*rows.notes, *_cautions(predictor, dataset, rows)]
+    if _is_own_file(study, Path(file)):
+        notes.append(f"{CHECK}this is the file that the model learnt from, so any score flatters it.")
+    score = _score(rows.labels, chances, dataset.class_names) if rows.labels else None
+    return Prediction(rows.row_ids, dataset.class_names, chances, rows.labels, score, notes)
+
+
+def write_model(study: Study, file: IO[bytes]) -> None:
+    """Named arrays that NumPy alone can run. See docs/export.md."""
+    predictor, dataset = study.run(steps.PREDICTOR), study.dataset
+    names, preparation = _names(predictor, dataset), Preparation(**predictor.preparation)
+    columns, logged = [names[place] for place in preparation.source], set(dataset.logged)
+    levels = zip(columns, preparation.level.tolist(), strict=True)
+    arrays: dict[str, Any] = {
+        "features": np.array(names),
+        "classes": np.array(dataset.class_names),
+        "activation": np.array(predictor.activation),
+        "column": np.array(columns),
+        "level": np.array(
+            ["" if level == NUMERIC else dataset.categories[name][level] for name, level in levels]
+        ),
+        "log": np.array([name in logged for name in columns]),
+        **{name: predictor.preparation[name] for name in ("mean", "scale", "limit")},
+    }
+    for depth, (weight, bias) in enumerate(predictor.layers):
+        arrays |= {f"weight_{depth}": weight, f"bias_{depth}": bias}
+    np.savez(file, allow_pickle=False, **arrays)
+
+
+def _names(predictor: Predictor, dataset: Dataset) -> list[str]:
+    return [dataset.feature_names[feature] for feature in predictor.features]
+
+
+def _read(
+    study: Study, names: list[str], file: str | Path, given: dict[str, Any], progress: Progress
+) -> NewRows:
+    dataset, own = study.dataset, study.source.options
+    options = LoadOptions.from_dict(own | {"labels": None, "test": None} | given)
+    like = replace(dataset, label=str(given["label"])) if given.get("label") else dataset
+    rows = read_new_rows(file, options, like, names, progress)
+    if rows.labels is None and own.get("labels") and not options.labels:
+        # One label file often covers both cohorts. Ids that the study's own rows have too prove nothing.
+        ids, options = set(rows.row_ids), replace(options, labels=own["labels"])
+        with suppress(InputError):
+            listed = id_columns(read_labels(options, progress)).values()
+            fresh = dataset.row_ids is not None and ids.isdisjoint(dataset.row_ids.tolist())
+            if fresh and any(ids <= set(cells) for cells in listed):
+                rows = read_new_rows(file, options, like, names, progress.quiet())
+                rows.notes.insert(
+                    0, f"The study's label file, {Path(own['labels']).name}, lists these rows too."
+                )
+    return rows
+
+
+def _is_own_file(study: Study, path: Path) -> bool:
+    if not path.is_file():
+        return str(path) == study.source.path
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest() == study.run(steps.LOAD).file_hash
+
+
+def _cautions(predictor: Predictor, dataset: Dataset, rows: NewRows) -> list[str]:
+    names, preparation, notes = _names(predictor, dataset), Preparation(**predictor.preparation), []
+    gaps = np.isnan(rows.X)
+    if gaps.any():
+        notes.append(f"Filled {counted(int(gaps.sum()), 'gap')} with the training rows' means.")
+    if blank := int(gaps.all(axis=1).sum()):
+        notes.append(f"{CHECK}there is no value at all in {counted(blank, 'row')}, predicted by guess.")
+    if len(rows.X) >= _LEAST_ROWS_FOR_A_MEAN:
+        shifts = np.abs(preparation.transform(rows.X[:_BLOCK_ROWS]).mean(axis=0))
+        if shifted := [names[place] for place in np.unique(preparation.source[shifts > _SHIFTED_DEVIATIONS])]:
+            notes.append(f"{CHECK}far from the training values, perhaps in other units: {listing(shifted)}.")
+    labels = [label for label in rows.labels or [] if label is not None]
+    if strange := sorted(set(labels) - set(dataset.class_names)):
+        count = counted(int(np.isin(labels, strange).sum()), "row")
+        notes.append(f"{CHECK}the model has no class {listing(strange)}. The score leaves out {count}.")
+    return notes
+
+
+def _score(labels: list[str | None], chances: np.ndarray, classes: list[str]) -> Score | None:
+    place: dict[str | None, int] = {name: index for index, name in enumerate(classes)}
+    y = np.array([place.get(label, -1) for label in labels])
+    y, chances = y[y >= 0], chances[y >= 0]
+    if not len(y):
+        return None
+    # A Scorer reads its labels from a data set, which must have two classes even where these rows have one.
+    truth = Dataset(np.zeros((len(y) + 2, 1)), np.append(y, [0, 1]), ["unused"], classes)
+    scorer = Scorer(truth, np.arange(len(y)))
+    measures = {name: scorer.interval(name, values) for name, values in scorer.measures(chances).items()}
+    return Score(len(y), measures, confusion_matrix(y, chances.argmax(axis=1), len(classes)))
