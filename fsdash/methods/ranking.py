@@ -6,9 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from fsdash.errors import InputError
-
 from fsdash.data.split import is_imbalanced
+from fsdash.errors import InputError
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,13 @@ from importlib import import_module
 
 from fsdash.errors import InputError
 from fsdash.methods.ranking import Ranking, TrainingData
-from fsdash.methods.settings import ContributionSettings
+from fsdash.methods.settings import (
+    ContributionSettings,
+    ForestSettings,
+    GeneticSettings,
+    MrmrSettings,
+    RfeSettings,
+)
 from fsdash.progress import Progress
 from fsdash.settings import Settings
 
@@ -27,6 +33,8 @@ class Method:
         return import_module(f"fsdash.methods.{self.id}").rank(data, settings, progress)
 
 
+_SCIKIT_LEARN = "Pedregosa et al. (2011). Scikit-learn: machine learning in Python. JMLR 12."
+
 METHODS = {
     method.id: method
     for method in (
@@ -47,6 +55,64 @@ METHODS = {
             "fsdash's own method; see docs/methods.md.",
             "Survival",
         ),
+        Method(
+            "magnitude",
+            "Weight magnitude",
+            "their share of the baseline network's absolute weights on the way to each class",
+            "Gedeon (1997). Data mining of inputs: analysing magnitude and functional measures. IJNS 8(2).",
+            "Share",
+            reads_baseline=True,
+            additive=True,
+        ),
+        Method(
+            "genetic",
+            "Genetic search",
+            "a genetic search for the subset on which an RBF support vector machine scores best",
+            "Liu. Research on two feature selection techniques. Australian National University.",
+            "Membership",
+            GeneticSettings,
+        ),
+        Method(
+            "anova",
+            "ANOVA F",
+            "the F statistic of a one-way analysis of variance across the classes",
+            _SCIKIT_LEARN,
+            "F",
+        ),
+        Method(
+            "mutual_info",
+            "Mutual information",
+            "their mutual information with the label, estimated from nearest neighbours",
+            _SCIKIT_LEARN,
+            "Nats",
+        ),
+        Method(
+            "mrmr",
+            "mRMR",
+            "minimum redundancy and maximum relevance (F over the mean correlation with earlier picks)",
+            "Ding and Peng (2005). Minimum redundancy feature selection from microarray gene expression "
+            "data. JBCB 3(2).",
+            "Priority",
+            MrmrSettings,
+        ),
+        Method(
+            "forest",
+            "Random forest",
+            "their mean decrease in impurity in a random forest",
+            _SCIKIT_LEARN,
+            "Importance",
+            ForestSettings,
+            additive=True,
+        ),
+        Method(
+            "rfe",
+            "Logistic RFE",
+            "recursive feature elimination with logistic regression",
+            "Guyon et al. (2002). Gene selection for cancer classification using support vector machines.",
+            "Survival",
+            RfeSettings,
+        ),
+        Method("random", "Random order", "chance alone", "A control; it needs no citation.", "Draw"),
     )
 }
 

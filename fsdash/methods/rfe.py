@@ -1,0 +1,34 @@
+"""Recursive feature elimination with scikit-learn's logistic regression.
+
+scikit-learn's `RFE` drops a fixed number a step and ties them. Dropping a share of what is left
+orders the best features finely, in few steps.
+"""
+
+import warnings
+
+import numpy as np
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
+
+from fsdash.methods.ranking import Ranking, TrainingData, scores_from_order
+from fsdash.methods.reduction import one_column_each, sampled
+from fsdash.methods.settings import RfeSettings
+from fsdash.progress import Progress
+
+_MOST_ROWS = 10_000
+
+
+def rank(data: TrainingData, settings: RfeSettings, progress: Progress) -> Ranking:
+    data, note = sampled(data, _MOST_ROWS)
+    columns = one_column_each(data)
+    model = LogisticRegression(class_weight=data.class_weight)
+    order, left = np.arange(data.n_features), data.n_features
+    while left > 1:
+        progress.update(1 - left / data.n_features, f"Eliminating, {left:,} features left")
+        kept = order[:left]
+        # Only the order of the coefficients is read, and that settles long before they do.
+        with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
+            model.fit(columns[:, kept], data.y)
+        order[:left] = kept[np.argsort(-np.square(model.coef_).sum(axis=0), kind="stable")]
+        left -= max(1, int(left * settings.step))
+    return Ranking(scores_from_order(order), note=note)
