@@ -80,13 +80,15 @@ class Player {
   }
 
   async show({ panels, readout, value }) {
-    const height = Math.min(Math.max(innerHeight - AROUND_CHARTS, 260), 600);
+    const height = Math.min(Math.max(innerHeight - AROUND_CHARTS, 260), 620);
+    const style = getComputedStyle(this.panels);
+    const font = { family: style.fontFamily, color: style.color, size: 0.87 * parseFloat(style.fontSize) };
     await Promise.all(panels.map(([title, figure], index) => {
       const [caption, node] = this.panels.children[index].children;
       caption.textContent = caption.title = title;
       node.style.height = `${height}px`;
       const legend = { ...figure.layout.legend, itemclick: false, itemdoubleclick: false };
-      return draw(node, figure, { height, legend, dragmode: false }, { displayModeBar: false, doubleClick: false });
+      return draw(node, figure, { height, font, legend, dragmode: false }, { displayModeBar: false, doubleClick: false });
     }));
     this.readout.textContent = readout;
     this.panels.dataset.value = value;

@@ -7,7 +7,7 @@ import numpy as np
 
 from fsdash.charts.theme import BLUE, GREY, ORANGE, SYMBOLS, Trace, class_style, numbers
 
-BARE = {"showticklabels": False, "showgrid": False, "showline": False}
+BARE = {"showticklabels": False, "showgrid": False, "showline": False, "ticks": ""}
 PERCENT = {"tickformat": ".0%"}
 TRUTH = {"useful": BLUE, "redundant": ORANGE, "noise": GREY}
 

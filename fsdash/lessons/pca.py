@@ -112,7 +112,7 @@ def _histogram(values: np.ndarray, y: np.ndarray, axis_colour: str) -> Figure:
 LESSON = Lesson(
     "PCA",
     "Is the direction of most variance the useful one?",
-    "Turn the classes from 90° down to 0°. Does PCA's arrow follow them? At what angle does PCA start to "
+    "Turn the classes from 90° down to 0°. How little does PCA's arrow move? At what angle does PCA start to "
     "win, and why?",
     "PCA never sees the labels: it keeps what varies most, useful or not. It wins when many features share "
     "the signal, but it still needs all of them measured.",

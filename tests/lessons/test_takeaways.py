@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 import pytest
 
-from fsdash.lessons import contribution, copies, leakage, pca, training
+from fsdash.lessons import contribution, copies, genetic, leakage, pca, training
 from fsdash.lessons.results import SEEDS
 from fsdash.lessons.table import LESSONS
 from fsdash.progress import Progress
@@ -93,6 +93,19 @@ def test_selecting_before_splitting_finds_accuracy_in_noise(seed):
     assert leaky[0, -1] < 0.62  # all 100 kept: nothing was selected, so nothing leaked
     used, fresh = ((trial.blend[-1, place] > 0) == trial.y).reshape(2, -1).mean(axis=1)
     assert fresh < 0.62 < 0.9 < used
+
+
+@each_seed
+def test_useful_features_spread_and_only_mutation_brings_one_back(seed):
+    searches = result(genetic.LESSON, seed)
+    for populations, fitness in zip(searches.populations, searches.fitness, strict=True):
+        assert fitness[-1].mean() > fitness[0].mean() + 0.1
+        assert populations[-1][:, searches.useful].mean() > 2 * populations[-1][:, ~searches.useful].mean()
+    alive = searches.populations.any(axis=2)
+    returns = (alive[:, 1:] & ~alive[:, :-1]).sum(axis=(1, 2))
+    assert returns[0] == 0 < returns[1]
+    none, some, much = (searches.tried(index, len(alive[0]) - 1) for index in range(3))
+    assert none < some < much
 
 
 @pytest.mark.parametrize("lesson", LESSONS.values(), ids=LESSONS)
