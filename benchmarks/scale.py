@@ -10,13 +10,12 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from fsdash.report.bundle import write_exports
-
 from benchmarks.measuring import generated_file, memory_samples, public_file, row, seconds, table
 from benchmarks.visitor import Visitor
 from fsdash import FeatureSelector, Study
 from fsdash.methods.table import METHODS
 from fsdash.progress import Progress
+from fsdash.report.bundle import write_exports
 from fsdash.study import plans
 from fsdash.study.library import Library
 from tests.browser.harness import serving

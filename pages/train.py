@@ -95,7 +95,7 @@ split = study.split
 rows = (
     "An eighth of the rows is set aside for these curves; every fold trains its own network."
     if split.folds
-    else f"{len(split.train):,} rows train, {len(split.validation):,} validate and {len(split.test):,} wait for the test."
+    else f"{len(split.train):,} rows train, {len(split.validation):,} validate and {len(split.test):,} test."
 )
 text.caption(f"{split.title}. {split.reason} {rows}")
 if study.experiment().measure != "accuracy" and settings.baseline.class_weights != "none":

@@ -1,23 +1,18 @@
 """Jobs wait in a fair queue and run in warm worker processes, so they outlast clicks and refreshes."""
 
-import json
-import os
-import subprocess
-import sys
 import threading
 import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from itertools import count
 from pathlib import Path
 from typing import Any, Literal
 
-import fsdash
 from fsdash.errors import InputError
 from fsdash.study import steps
 from fsdash.study.plans import Task
 from fsdash.study.study import Study
+from fsdash.study.worker_process import WorkerProcess
 
 State = Literal["queued", "running", "done", "failed", "stopped"]
 
@@ -90,7 +85,7 @@ class JobQueue:
         self._most_seconds = most_seconds
         self._changed = threading.Condition()
         self._jobs: list[Ticket] = []
-        self._workers: dict[str, _Worker] = {}
+        self._workers: dict[str, WorkerProcess] = {}
         self._last_served: dict[str, int] = {}
         self._counter = count(1)
         if shared:
@@ -183,10 +178,10 @@ class JobQueue:
 
     def _open_lane(self, lane: str) -> None:
         if lane not in self._workers:
-            self._workers[lane] = _Worker(_WARM_LANES.get(lane, []))
+            self._workers[lane] = WorkerProcess(_WARM_LANES.get(lane, []))
             threading.Thread(target=self._serve, args=(lane, self._workers[lane]), daemon=True).start()
 
-    def _serve(self, lane: str, worker: "_Worker") -> None:
+    def _serve(self, lane: str, worker: WorkerProcess) -> None:
         while True:
             with self._changed:
                 while self._workers.get(lane) is worker and not self._line(lane):
@@ -231,7 +226,7 @@ def _lane(study: Study, tasks: Sequence[Task]) -> str:
     )
 
 
-def _follow(job: Ticket, worker: "_Worker", check_time: Callable[[Ticket, float], None]) -> None:
+def _follow(job: Ticket, worker: WorkerProcess, check_time: Callable[[Ticket, float], None]) -> None:
     began = time.monotonic()
     while (event := worker.receive()) and "state" not in event:
         check_time(job, began)
@@ -248,39 +243,3 @@ def _follow(job: Ticket, worker: "_Worker", check_time: Callable[[Ticket, float]
         worker.kill()
         event = {"state": "stopped"} if job.stopping else {"state": "failed", "error": _WORKER_DIED}
     job.error, job.state = event.get("error", job.error), event["state"]
-
-
-class _Worker:
-    def __init__(self, preload: list[str]) -> None:
-        self._preload = preload
-        self._process: subprocess.Popen[str] | None = None
-
-    def start(self) -> None:
-        if self._process is not None and self._process.poll() is None:
-            return
-        # -P keeps the working folder off the path; this very package goes on it, installed or not.
-        paths = [str(Path(fsdash.__file__).parents[1]), *filter(None, [os.environ.get("PYTHONPATH")])]
-        self._process = subprocess.Popen(
-            [sys.executable, "-P", "-m", "fsdash.study.worker", *self._preload],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            text=True,
-            # Idle threads that spin for long would starve the server and the browser.
-            env={"GOMP_SPINCOUNT": "20000", **os.environ, "PYTHONPATH": os.pathsep.join(paths)},
-            start_new_session=True,  # Ctrl-C is for the server; the worker follows when its input closes
-        )
-
-    def send(self, message: Any) -> None:
-        assert self._process and self._process.stdin
-        with suppress(OSError):  # a dead worker shows in `receive`
-            print(json.dumps(message), file=self._process.stdin, flush=True)
-
-    def receive(self) -> dict[str, Any] | None:
-        assert self._process and self._process.stdout
-        line = self._process.stdout.readline()
-        return json.loads(line) if line.endswith("\n") else None
-
-    def kill(self) -> None:
-        if self._process is not None:
-            self._process.kill()
-            self._process.wait()

@@ -157,7 +157,7 @@ def _ranking(ranking: Ranking, dataset: Dataset) -> bool:
 def _curve(curve: Curve, dataset: Dataset) -> bool:
     return (
         curve.measure in MEASURES
-        and _ks(curve.ks, dataset, curve.scores, curve.errors)
+        and _ks(curve.ks, dataset, curve.scores, curve.errors, curve.margins)
         and min(curve.errors) >= 0
         and (curve.subset is None or len(curve.subset) == 3)
     )

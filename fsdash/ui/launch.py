@@ -15,7 +15,14 @@ _PORTS = range(8501, 8601)
 _EVERY_INTERFACE = {"0.0.0.0": "127.0.0.1", "::": "::1"}
 
 
-def serve(host: str, port: int | None, browser: bool, classroom: bool, scheduler: str | None, study_id: str | None) -> None:
+def serve(
+    host: str,
+    port: int | None,
+    browser: bool,
+    classroom: bool,
+    scheduler: str | None,
+    study_id: str | None,
+) -> None:
     port = _free_port(host, port)
     key = secrets.token_urlsafe(16) if classroom else None
     Hosting(key, scheduler, study_id).publish()
