@@ -42,12 +42,14 @@ class Trainer:
         dropout: float = 0.0,
         penalty: float = 0.0,
         noise: float = 0.0,
+        smoothing: float = 0.0,
         balanced: bool = False,
     ) -> None:
         self.network, self.penalty = network, penalty
         self._batch = min(batch, len(y))
         self._X = resident(torch.as_tensor(X), network.device)
-        self._targets = torch.eye(network.sizes[-1])[torch.tensor(y)].to(self._X.device)
+        targets = torch.eye(network.sizes[-1]) * (1 - smoothing) + smoothing / network.sizes[-1]
+        self._targets = targets[torch.tensor(y)].to(self._X.device)
         order, masks, jitter = np.random.default_rng(seed).spawn(3)
         self._batches = self._batch_rows(y, balanced, order)
         self._masks = self._noise = None
