@@ -10,6 +10,7 @@ import pandas as pd
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
+from fsdash.data.options import CHECK
 from fsdash.data.samples import PREFIX as SAMPLE_PREFIX
 from fsdash.evaluation.finding import has_signal
 from fsdash.evaluation.recipes import RECIPES
@@ -58,7 +59,7 @@ def report_html(study: Study) -> str:
         sections=figures,
         drawn=drawn,
         signal=has_signal(comparison, study.result(steps.CONTROL)),
-        warning=tables.repeated_testing_warning(study),
+        warnings=[tables.repeated_testing_warning(study), *(n for n in dataset.notes if n.startswith(CHECK))],
         comparison=_rows(tables.comparison_table(comparison)),
         comparison_caption=tables.comparison_caption(study, comparison),
         kept=_kept(study),
@@ -86,7 +87,7 @@ def _rows(table: pd.DataFrame) -> list[list[Any]]:
 def _kept(study: Study) -> list[list[Any]]:
     table = tables.feature_table(study, study.order[: min(study.k, _MOST_FEATURES)])
     styles = {
-        study.method.score_name: "{:.3g}".format,
+        study.method.score_name: "{:.4g}".format,
         "Selected in folds": "{:.0%}".format,
         "Pinned": lambda pinned: "yes" * pinned,
     }

@@ -26,6 +26,7 @@ from fsdash.report.console import printable
 _INK, _POINTS_A_PIXEL, _DOTS_AN_INCH = "#1C2630", 0.75, 200
 _MARKERS = dict(zip(SYMBOLS, "o^sDXPv*", strict=True))
 _DASHES = {"solid": "-", "dot": ":", "dash": "--"}
+_BACKING = {"facecolor": "white", "edgecolor": "none", "pad": 0.5}
 _MOST_VECTOR_CELLS = 2_500
 _MOST_TICKS = 60
 _MOST_LEGEND_ENTRIES = 40
@@ -124,7 +125,13 @@ def _scatter(axes: Axes, trace: Trace) -> Artist:
         }
     for across, up, words in zip(x, y, trace["text"] if "text" in mode else [], strict=False):
         axes.annotate(
-            _plain(words), (across, up), (0, 6), textcoords="offset points", ha="center", fontsize=8
+            _plain(words),
+            (across, up),
+            (0, 6),
+            textcoords="offset points",
+            ha="center",
+            fontsize=8,
+            bbox=_BACKING,
         )
     return axes.plot(x, y, **style)[0]
 
@@ -142,10 +149,11 @@ def _heat_map(axes: Axes, trace: Trace) -> None:
     )
     edges = [np.arange(side + 1) - 0.5 for side in reversed(z.shape)]
     limits: dict[str, Any] = {"vmin": trace.get("zmin"), "vmax": trace.get("zmax")}
-    axes.pcolormesh(*edges, z, cmap=ramp, rasterized=z.size > _MOST_VECTOR_CELLS, **limits)
+    mesh = axes.pcolormesh(*edges, z, cmap=ramp, rasterized=z.size > _MOST_VECTOR_CELLS, **limits)
     for row, cells in enumerate(trace.get("text", [])):
         for column, words in enumerate(cells):
-            axes.text(column, row, _plain(words), ha="center", va="center", fontsize=8)
+            ink = "white" if mesh.norm(z[row, column]) > 0.8 else _INK
+            axes.text(column, row, _plain(words), ha="center", va="center", fontsize=8, color=ink)
 
 
 def _axis(axes: Axes, axis: Axis, layout: dict[str, Any]) -> None:

@@ -37,14 +37,11 @@ def reduced_table(study: Study) -> pa.Table:
         _source_column(values, dataset.categories.get(name), name in logged)
         for name, values in zip(names, _columns(dataset.X, kept), strict=True)
     ]
+    named_units = (dataset.group or "group", dataset.groups), (dataset.clip or "clip", dataset.clips)
     roles = [
         (_id_name(dataset), pa.array(dataset.ids(np.arange(dataset.n_rows)))),
         (dataset.label, pa.array(dataset.class_names).take(dataset.y)),
-        *(
-            (name, pa.array(values.tolist()))
-            for name, values in ((dataset.group, dataset.groups), (dataset.clip, dataset.clips))
-            if name is not None and values is not None
-        ),
+        *((name, pa.array(values.tolist())) for name, values in named_units if values is not None),
         ("part", _parts(study)),
     ]
     id_name, *role_names = distinct((name for name, _ in roles), taken=names)

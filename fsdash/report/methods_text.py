@@ -7,6 +7,7 @@ from fsdash.evaluation.embedding import ALGORITHMS
 from fsdash.evaluation.fitting import MOST_SWEEP_ROWS
 from fsdash.evaluation.measures import MEASURES, RESAMPLES
 from fsdash.evaluation.recipes import RECIPES
+from fsdash.methods.table import METHODS
 from fsdash.network.settings import NetworkSettings
 from fsdash.report.figures import finished_recipes
 from fsdash.settings import Settings
@@ -113,7 +114,7 @@ class MethodsText:
     def _cutoff(self, comparison: Comparison) -> str:
         study, split = self._study, self._study.split
         if study.settings.k:
-            text = f"The number kept, k = {comparison.k:,}, was set by the user."
+            text = f"The number kept, k = {comparison.k:,}, was fixed in the settings."
         elif study.rank().subset_size:
             text = f"The search's best subset, of k = {comparison.k:,}, was kept."
         else:
@@ -122,6 +123,8 @@ class MethodsText:
                 f"{MEASURES[comparison.measure]} lay within one standard error of the best "
                 f"{self._cite(_SOURCES['one error'])}."
             )
+            if study.dataset.units is not None:
+                text += " Variation between groups that all values of k share was left out of that error."
         if study.has(steps.CURVE) and len(split.validation_folds[0].train) > MOST_SWEEP_ROWS:
             text += f" The validation curve's networks trained on a sample of {MOST_SWEEP_ROWS:,} rows."
         if split.nested:
@@ -161,8 +164,9 @@ class MethodsText:
             algorithm = study.settings.embedding
             cited = f" {self._cite(_SOURCES[algorithm])}" if algorithm in _SOURCES else ""
             sentences.append(f"Rows were pictured with {ALGORITHMS[algorithm]}{cited}.")
-        for name, (printed, _) in finished_recipes(study).items():
-            cited = self._cite(printed.method.citation)
+        for name, (printed, result) in finished_recipes(study).items():
+            used = [printed.method, *[METHODS["genetic"]] * bool(result.search)]
+            cited = "".join(self._cite(method.citation) for method in used)
             sentences.append(f"The experiment “{RECIPES[name].title}” was run as printed {cited}.")
         return [*sentences, f"The seed was {study.settings.seed}."]
 

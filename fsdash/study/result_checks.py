@@ -79,10 +79,7 @@ def check_dataset(matrix: Path, rest: Path) -> None:
     names, count = set(dataset.feature_names), dataset.n_features
     require(len(set(dataset.class_names)) == dataset.n_classes, "two classes have one name")
     require({*dataset.categories, *dataset.always_keep, *dataset.logged} <= names, "a feature is unknown")
-    texts = (dataset.row_ids, dataset.groups, dataset.clips)
-    require(all(each is None or each.dtype.kind == "U" for each in texts), "ids or groups are not text")
-    require((dataset.group is None) == (dataset.groups is None), "the groups have no name")
-    require((dataset.clip is None) == (dataset.clips is None), "the clips have no name")
+    require(dataset.row_ids is None or dataset.row_ids.dtype.kind == "U", "the ids are not text")
     require(dataset.parts is None or _indices(dataset.parts, TEST + 1), "a row is in an unknown part")
     require(dataset.times is None or dataset.times.dtype.kind == "f", "the times are not numbers")
     require(dataset.blocks is None or len(dataset.blocks) == count, "the blocks do not match the features")

@@ -60,7 +60,7 @@ def test_methods_say_what_ran_and_nothing_else(study):
         "3-fold nested",
         "each +subject kept whole",
         "8 ReLU",
-        "set by the user",
+        "fixed in the settings",
         "pinned 6",
         "19 shuffles",
     ):
