@@ -16,8 +16,13 @@ SEED = Choice(
 
 
 def choose(choice: Choice, **more: str) -> str:
+    if st.session_state.get(choice.name, "") is None:
+        st.session_state[choice.name] = choice.default
     options = {"default": choice.default, "required": True, "help": choice.help, "bind": "query-params"}
-    return st.segmented_control(choice.label, choice.options, key=choice.name, **options, **more)  # type: ignore[call-overload]
+    chosen = st.segmented_control(choice.label, choice.options, key=choice.name, **options, **more)  # type: ignore[call-overload]
+    if chosen is None:  # an empty value in a link clears the control; on a second run it can be set
+        st.rerun()
+    return chosen
 
 
 def play(scene: Scene) -> dict[str, str]:

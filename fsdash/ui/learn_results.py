@@ -45,7 +45,7 @@ def _follow(ticket: Ticket) -> None:
     if not ticket.active:
         st.rerun()
     centred = {"horizontal_alignment": "center", "vertical_alignment": "center"}
-    with st.container(height=385, border=True, **centred), st.container(width=360, gap="xsmall"):  # type: ignore[arg-type]
+    with st.container(height=415, border=True, **centred), st.container(width=360, gap="xsmall"):  # type: ignore[arg-type]
         text.strong("Running the experiment")
         st.progress(ticket.fraction)
         text.caption(jobs.status(ticket))

@@ -105,6 +105,7 @@ def test_a_link_restores_the_lesson_with_its_settings(page, server):
 def test_bad_values_in_a_link_fall_back_quietly(page, server, query, value):
     open_lesson(page, server, **query)
     expect_frame(page, value)
+    expect(page.get_by_role("radio", checked=True)).to_have_count(page.get_by_role("radiogroup").count())
     expect(page.get_by_role("alert")).to_have_count(0)
 
 
