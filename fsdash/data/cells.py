@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from fsdash.data.options import CHECK
+
 GAPS = frozenset(
     {"", "?", "NA", "na", "N/A", "n/a", "N.A.", "n.a.", "<NA>", "NaN", "nan", "NAN", "-nan", "NaT", "\\N"}
     | {"NULL", "null", "Null", "#N/A", "#NA", "#NULL!", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?"}
@@ -84,7 +86,7 @@ def decimal_mark(columns: Iterable[Sequence[str]], separator: str = ",") -> tupl
     if "." in doubtful and (separator != ";" or not among_whole_numbers):
         return ".", None
     mark = "," if "." in doubtful or (separator != "," and not among_whole_numbers) else "."
-    note = f"{doubtful} can be read two ways and was read as {spell(number(doubtful, mark))}."
+    note = f"{CHECK}{doubtful} can be read two ways and was read as {spell(number(doubtful, mark))}."
     return mark, note + " If that is wrong, set the decimal mark."
 
 

@@ -43,13 +43,15 @@ def guess_label(table: Table, taken: frozenset[int] = frozenset()) -> tuple[int,
     # In a wide table of word counts, "class" and "status" are words like any other.
     near = [c for c in range(len(table.names)) if c < 20 or c > last - 50 or wordy[c] or table.width < 200]
     hints = {column: hint(table.names[column]) for column in reversed(near) if column not in taken}
+    if "x" in map(str.lower, table.names):
+        hints |= {column: None for column in hints if table.names[column].lower() == "y" and column < last}
     for wanted in ("label", "outcome"):
         named = [column for column, found in hints.items() if found == wanted]
-        for column in sorted(named, key=lambda column: table.names[column].lower() == "y" and column != last):
-            is_coordinate = table.names[column].lower() == "y" and column != last
-            if _holds_classes(table, column, table.n_rows) or (wanted == "label" and not is_coordinate):
-                is_sure = len(named) == 1 and (wanted == "label" or column >= last)
-                return column, "its name says so" if is_sure else "a guess, from its name"
+        # A column that is called a label is one even if it is unusable, so that the message is about it.
+        usable = [column for column in named if _holds_classes(table, column, table.n_rows)]
+        if best := usable or (named if wanted == "label" else []):
+            is_sure = len(named) == 1 and (wanted == "label" or best[0] >= last)
+            return best[0], "its name says so" if is_sure else "a guess, from its name"
     texts = [c for c in hints if wordy[c] and hints[c] is None and _holds_classes(table, c, table.n_rows)]
     if table.transposed or table.annotations.size:
         return (texts[0], "a guess: the only column of classes") if len(texts) == 1 else None
@@ -89,7 +91,7 @@ def _natural(level: str) -> tuple[float, str]:
 
 
 def class_key(text: str) -> str:
-    return unicodedata.normalize("NFKC", _plain(text)).casefold()
+    return unicodedata.normalize("NFKC", _plain(text)).casefold().removesuffix(".") or text
 
 
 def level_key(text: str) -> str:
@@ -121,7 +123,9 @@ def read_classes(table: Table, column: int, options: LoadOptions) -> Classes:
             raise InputError(f"{table.names[column]!r} has no class {name!r}. {suggestion(name, names)}")
     notes = []
     if variants := sorted(set(cells) - {"", *names}):
-        notes.append(f"Labels that differ only in case are one class: {listing(variants)}.")
+        notes.append(
+            f"Labels that differ only in case or a final full stop are one class: {listing(variants)}."
+        )
     if unlabelled := int((codes < 0).sum()):
         notes.append(f"Left out {counted(unlabelled, 'row')} with no label.")
     fates = [final_class(name, options) for name in names]
@@ -181,7 +185,10 @@ def unusable_label(label: str, classes: Classes, small: dict[str, int]) -> str |
 
 
 def too_small(label: str, small: dict[str, int]) -> str:
-    some = ", ".join(f"{name[:60]!r} ({counted(rows, 'row')})" for name, rows in list(small.items())[:5])
+    some = ", ".join(
+        f"{name[:60]!r} ({counted(rows, 'row') if rows else 'test rows only'})"
+        for name, rows in list(small.items())[:5]
+    )
     more = f" and {len(small) - 5:,} more" if len(small) > 5 else ""
     return (
         f"The label {label!r} has {counted(len(small), 'class')} too small to split: {some}{more}. "

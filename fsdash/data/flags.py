@@ -4,6 +4,7 @@ import numpy as np
 
 from fsdash.data.cells import is_gap_among_numbers
 from fsdash.data.names import counted, hint, listing
+from fsdash.data.options import CHECK
 from fsdash.data.profile import separating_columns
 from fsdash.data.roles import FEATURES, Columns
 
@@ -35,7 +36,7 @@ def flag_features(columns: Columns) -> list[str]:
     if len(alone := filled[separating_columns(table, columns.rows, columns.y)[filled]]):
         columns.flags |= dict.fromkeys(alone.tolist(), "it alone separates the classes")
         notes.append(
-            f"The classes are separated by a single column: {listing([table.names[c] for c in alone])}. If "
+            f"{CHECK}one column alone separates the classes: {listing([table.names[c] for c in alone])}. If "
             "that was derived from the label, set it aside."
         )
     features = columns.having(*FEATURES)
@@ -45,7 +46,7 @@ def flag_features(columns: Columns) -> list[str]:
     ]:
         columns.flags |= dict.fromkeys(named, "named like a label")
         notes.append(
-            f"Used as a feature, though named like a label: {listing([table.names[c] for c in named])}. "
+            f"{CHECK}a feature is named like a label: {listing([table.names[c] for c in named])}. "
             "If it is a second label, set it aside."
         )
     return notes

@@ -15,7 +15,7 @@ def counter_reason(values: np.ndarray, classes: int, leading: bool) -> str | Non
     if count < 6:
         return None
     span, different = np.ptp(values) + 1, len(np.unique(values))
-    if (steps > 0).all() and (span <= 3 * count or (leading and count >= 12)):
+    if (steps > 0).all() and (span == count or (count >= 12 and (leading or span <= 3 * count))):
         return "it counts the rows"
     # An index starts again where tables were stacked, but unlike the hour of the day, only a few times.
     if (steps == 1).mean() > 0.8 and (steps <= 0).sum() < max(3, classes) and different >= 10:

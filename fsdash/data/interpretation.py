@@ -11,7 +11,7 @@ from fsdash.data.dataset import TEST, TRAIN, Dataset
 from fsdash.data.flags import flag_features
 from fsdash.data.identifiers import Prefixes, id_prefixes, names_subjects
 from fsdash.data.names import counted, hint, listing
-from fsdash.data.options import LoadOptions
+from fsdash.data.options import CHECK, LoadOptions
 from fsdash.data.parts import find_split, read_parts
 from fsdash.data.roles import FEATURES, Columns, Proposal, chosen_roles
 from fsdash.data.structure import feature_blocks, image_map, skewed_counts, take_logarithms
@@ -87,7 +87,7 @@ class Interpretation:
         if guess := guess_label(self.table, frozenset(self._settled)):
             self._settled[guess[0]] = ("label", guess[1])
             if guess[1].startswith("a guess"):
-                self.notes.append(f"The label {self.table.names[guess[0]]!r} is {guess[1]}. Check it.")
+                self.notes.append(f"{CHECK}the label {self.table.names[guess[0]]!r} is {guess[1]}.")
             return guess[0]
         return None
 
@@ -236,8 +236,8 @@ class Interpretation:
             tested = self.parts[rows] == TEST
             if both := sorted(set(groups[tested].tolist()) & set(groups[~tested].tolist())):
                 self.notes.append(
-                    f"The file's own split has {counted(len(both), 'group')} of {name!r} on both sides "
-                    f"({listing(both, 3)}), so its test score may be too high."
+                    f"{CHECK}the file's own split has {counted(len(both), 'group')} of {name!r} on both "
+                    f"sides ({listing(both, 3)}), so its test score may be too high."
                 )
         return groups
 

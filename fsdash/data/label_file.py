@@ -8,9 +8,10 @@ import numpy as np
 
 from fsdash.data.classes import guess_label
 from fsdash.data.names import counted, distinct, hint, listing
-from fsdash.data.options import LoadOptions
+from fsdash.data.options import CHECK, LoadOptions
 from fsdash.data.readers.formats import read_table
 from fsdash.data.table import Table
+from fsdash.data.words import parse_cells
 from fsdash.errors import InputError
 from fsdash.progress import Progress
 
@@ -22,6 +23,10 @@ def read_labels(options: LoadOptions, progress: Progress, header: int | None = N
     own = LoadOptions(label=options.label, encoding=options.encoding, header=header)
     try:
         labels = read_table(options.labels, own, progress.quiet())
+        if labels.n_rows <= 2 and labels.width > 5:  # all on one line, as in GenePattern's .cls
+            line = np.array([labels.cells(column)[-1] for column in range(labels.width)], dtype=object)
+            numbers, words = parse_cells(line[:, None], exact=np.array([True]))
+            return Table.of(numbers, words=words)
         # Without an id in front, spaces are part of the labels: "type 1", "Old Control".
         if labels.format.endswith("spaces") and not id_columns(labels) and options.label not in labels.names:
             return read_table(options.labels, dataclasses.replace(own, separator="\t"), progress.quiet())
@@ -33,7 +38,8 @@ def read_labels(options: LoadOptions, progress: Progress, header: int | None = N
 def id_columns(table: Table, also: list[str] | None = None, repeats: bool = False) -> dict[int, np.ndarray]:
     """The columns that could hold ids, with their cells."""
     found = {}
-    for column in np.flatnonzero(np.diff(table.words.codes.indptr) > table.n_rows / 2)[:50].tolist():
+    written = np.flatnonzero(np.diff(table.words.codes.indptr) > table.n_rows / 2).tolist()
+    for column in sorted(written, key=lambda column: hint(table.names[column]) not in _ID_HINTS)[:50]:
         name, cells = table.names[column], table.cells(column)
         named = hint(name) in _ID_HINTS or (table.named and name in (also or []))
         unique = len(set(cells)) >= 0.9 * np.count_nonzero(cells != "")
@@ -89,9 +95,11 @@ def _label_column(table: Table, labels: Table, columns: list[int], options: Load
 
 def _make_way(table: Table, name: str) -> None:
     if name in table.names:
-        renamed = f"{name} (data file)"
-        table.names[table.names.index(name)] = renamed
-        table.declared[renamed] = ("ignored", "the label file replaces it")
+        column = table.names.index(name)
+        table.names[column] = f"{name} (data file)"
+        # A coordinate may be called y too.
+        if len(set(table.cells(column))) <= table.n_rows / 3:
+            table.declared[table.names[column]] = ("ignored", "the label file replaces it")
         table.declared.pop(name, None)
 
 
@@ -156,5 +164,6 @@ def _by_position(table: Table, labels: Table, ids: np.ndarray | None) -> np.ndar
         if numbers.min() <= 1 and (np.diff(np.sort(numbers)) == 1).all():
             table.notes.append("The data has no ids, so the label file's ids were taken as row numbers.")
             return np.argsort(numbers)
-    table.notes.append("The files share no ids, so the labels were joined by position.")
+    doubt = "" if ids is None else f"{CHECK}the label file has ids, but the data has none. "
+    table.notes.append(f"{doubt}The labels were joined by position.")
     return np.arange(table.n_rows)

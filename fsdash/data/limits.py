@@ -31,7 +31,7 @@ def check_bytes(size: int) -> None:
 def check_unpacked(size: int, packed: int) -> None:
     if size > min(MAX_UNPACKED_BYTES, max(ALWAYS_UNPACKED_BYTES, MAX_PACKING_RATIO * packed)):
         raise InputError(
-            f"The archive of {packed:,} bytes unpacks to {_gigabytes(size)} or more. The limit is "
+            f"The archive unpacks to {_gigabytes(size)} or more, from {packed:,} bytes. The limit is "
             f"{_gigabytes(MAX_UNPACKED_BYTES)}, and {MAX_PACKING_RATIO} times the packed size. "
             "If it really holds a table, unpack it yourself and open that."
         )

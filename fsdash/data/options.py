@@ -11,6 +11,8 @@ from fsdash.errors import InputError
 # "feature" leaves the choice between "number" and "category" to the column's content.
 ROLES = ("feature", "number", "category", "label", "group", "clip", "split", "time", "id", "ignored")
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
+# Starts each note about something that may be wrong, as opposed to something that was merely done.
+CHECK = "Check: "
 # A class needs a row each for training, validation and test.
 SMALLEST_CLASS = 3
 

@@ -98,9 +98,11 @@ def _header_holds_labels(table: Table, column: int, headers: list[str]) -> bool:
 
 
 def name_column(table: Table) -> int | None:
-    """The leading column that names each row: of a gene's description and its accession, the accession."""
+    """The column that names each row: of a gene's description and its accession, the accession."""
     best, words = None, np.diff(table.words.non_numbers().indptr)
-    for column in range(min(table.width, 5)):
+    for column in [*range(min(table.width, 5)), table.width - 1]:
+        if column >= 5 and best is not None:
+            break
         is_id = column == 0 and hint(table.names[0]) in ("index", "id", "features", "subject")
         if is_id or words[column] > 0.6 * table.n_rows:
             cells = table.cells(column)
@@ -114,6 +116,7 @@ def sample_columns(table: Table, names_at: int | None) -> np.ndarray:
     """The columns that are samples once the table is turned, and not descriptions of its features."""
     others = np.arange(table.width) != names_at
     numeric = np.diff(table.words.non_numbers().indptr)[: table.width] < 0.9 * table.n_rows
+    numeric &= ~np.isnan(table.numbers).all(axis=0)
     for column, name in enumerate(table.names[: min(table.width, 8)]):
         if _GENE_ANNOTATION.fullmatch(name) or hint(name) in ("features", "index"):
             numeric[column] = others[column] = False
@@ -150,6 +153,6 @@ def flip(table: Table) -> Table:
     if len(left_out):
         kinds = list(dict.fromkeys(_COPY.sub("", table.names[place]) for place in left_out))
         turned.notes.append(
-            f"Left out {counted(len(left_out), 'column')} that hold no sample: {listing(kinds)}."
+            f"Left out {counted(len(left_out), 'column')} without a sample: {listing(kinds)}."
         )
     return turned

@@ -9,7 +9,7 @@ from fsdash.data.cells import spell
 from fsdash.data.classes import level_key, unified
 from fsdash.data.echoes import other_labels, pairs, restates
 from fsdash.data.identifiers import counter_reason, is_serial_number
-from fsdash.data.names import counted, hint
+from fsdash.data.names import ROW_NAMES, counted, hint
 from fsdash.data.options import LoadOptions
 from fsdash.data.profile import profile_columns
 from fsdash.data.table import Table
@@ -19,6 +19,7 @@ from fsdash.errors import InputError
 FEATURES = ("number", "category")
 MOST_LEVELS = 200
 _HELD_BY_ONE = ("label", "group", "clip", "split", "time")
+_SAVED_INDEX = (ROW_NAMES, "Unnamed: 0", "index", "level_0")
 _SURELY_SUBJECT = re.compile(r"subj|patient|participant|donor|id$", re.IGNORECASE)
 _PERSONAL_DATE = re.compile(r"birth|born|dob", re.IGNORECASE)
 
@@ -55,7 +56,8 @@ class Columns:
         self.flags: dict[int, str] = {}
         self.holder = {role: column for column, (role, _) in settled.items() if role in _HELD_BY_ONE}
         self._levels: dict[int, tuple[np.ndarray, list[str]]] = {}
-        self._long = profile.whole & (profile.high >= 10**5)
+        self._long_columns = (profile.whole & (profile.high >= 10**5)).sum()
+        self._text_columns = profile.text.sum()
         self._other_labels = {} if y is None else other_labels(table, profile, self.holder["label"], rows, y)
         # A subject's id outranks any other that repeats, wherever it stands.
         looked_at = sorted(self._worth_a_look() | set(settled), key=lambda c: (self._hint(c) != "subject", c))
@@ -154,7 +156,7 @@ class Columns:
         classes = 0 if self.y is None else int(self.y.max()) + 1
         if reason := counter_reason(values, classes, leading=column == 0 and not self.table.transposed):
             yield "id", reason
-        if self._long.sum() <= 2 and is_serial_number(
+        if self._long_columns <= 2 and is_serial_number(
             values, unnamed_first=column == 0 and not self.table.named
         ):
             yield "id", "long whole numbers that hardly repeat"
@@ -176,17 +178,22 @@ class Columns:
             yield "ignored", f"free text or codes: {count:,} different values in {counted(filled, 'cell')}"
         if count > MOST_LEVELS:
             yield "ignored", f"too many levels for a category: {count:,}"
-        if self.y is not None and restates(codes, self.y):
+        # Among thousands of genotypes, one that matches the label is the finding, or chance.
+        is_one_of_many = self._text_columns > 200 and not self._is_near_an_edge(column)
+        if self.y is not None and not is_one_of_many and restates(codes, self.y):
             yield "ignored", "it restates the label"
 
     def _by_name(self, column: int, found: str) -> Iterator[Proposal]:
         codes, levels = self.levels(column)
         sizes = np.bincount(codes[self.rows][codes[self.rows] >= 0])
         count, filled = len(levels), sizes.sum()
+        enough = 0.9 * filled if found in ("id", "index") else filled
         if found == "split":
             if count <= 20:
                 yield "ignored", "it numbers folds or parts"
-        elif count == filled or (count >= 0.9 * filled and found in ("id", "index")):
+        elif count >= enough or (
+            found == "index" and count >= 10 and self.table.names[column] in _SAVED_INDEX
+        ):
             yield "id", "a saved row index" if found == "index" else "its name says so, and it hardly repeats"
         elif found == "index" or sizes.max() > 0.6 * filled:
             return

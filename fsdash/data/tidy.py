@@ -35,7 +35,7 @@ def clear_margins(table: Table) -> None:
     filled = numbers + np.bincount(cells.row[wordy], minlength=table.n_rows)
     if not filled.any():
         return
-    end = _end_of_data(filled, numbers)
+    end = _end_of_data(table, filled, numbers)
     if footer := int(np.count_nonzero(filled[end:])):
         table.notes.append(f"Skipped {counted(footer, 'row')} under the table.")
     first = table.words.texts[table.words.column(0)]
@@ -54,17 +54,27 @@ def clear_margins(table: Table) -> None:
     table.free_form = True
 
 
-def _end_of_data(filled: np.ndarray, numbers: np.ndarray) -> int:
+def _end_of_data(table: Table, filled: np.ndarray, numbers: np.ndarray) -> int:
     rows = np.flatnonzero(filled)
     usual, numeric = np.median(filled[rows]), np.median(numbers[rows]) > 0
     end = last = rows[-1] + 1
     for row in range(last - 1, max(last - _LONGEST_FOOTER, len(rows) // 2) - 1, -1):
         is_prose = numbers[row] == 0 and filled[row] < usual and (numeric or filled[row] <= 1)
-        if filled[row] >= 0.75 * usual and not is_prose:
+        if (filled[row] >= 0.75 * usual and not is_prose) or (filled[row] and _repeats_a_word(table, row)):
             break
         if not filled[row] or (is_prose and end == row + 1):
             end = row
     return int(end)
+
+
+def _repeats_a_word(table: Table, row: int) -> bool:
+    """A row with a class or a level that others have too is data, however many gaps it has."""
+    for column in table.words.codes[[row]].tocoo().col[:20].tolist():
+        codes = table.words.column(column)
+        texts = table.words.texts[codes]
+        if np.isnan(table.words.values[codes[row]]) and (texts[:row] == texts[row]).sum() > 1:
+            return True
+    return False
 
 
 def clear_summary_rows(table: Table) -> None:

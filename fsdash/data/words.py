@@ -1,7 +1,8 @@
 """The cells of a table that must be remembered as text, stored sparsely beside its numbers."""
 
 from dataclasses import dataclass
-from typing import Self
+from datetime import timedelta
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -66,7 +67,7 @@ def parse_cells(cells: np.ndarray, exact: np.ndarray, decimal: str = ".") -> tup
     except TypeError:  # a list or a dictionary in a cell
         flat, uniques = pd.factorize(np.frompyfunc(spell, 1, 1)(cells).ravel())
     codes = (flat + 1).astype(np.int32).reshape(cells.shape)
-    items = ["", *(item if _is_number(item) else spell(item) for item in uniques)]
+    items = ["", *map(_number_or_text, uniques)]
     values = np.array([number(item, decimal) if isinstance(item, str) else item for item in items], float)
     gap = np.array([item in GAPS for item in items])
     wordy = (np.isnan(values) & ~gap)[codes]
@@ -80,5 +81,8 @@ def parse_cells(cells: np.ndarray, exact: np.ndarray, decimal: str = ".") -> tup
         return values.astype(np.float32)[codes], Words(stored, texts, values[used])
 
 
-def _is_number(item: object) -> bool:
-    return isinstance(item, _NUMBER_TYPES) and not isinstance(item, bool | np.timedelta64)
+def _number_or_text(item: Any) -> Any:
+    if isinstance(item, timedelta):
+        return item.total_seconds()
+    is_number = isinstance(item, _NUMBER_TYPES) and not isinstance(item, bool | np.timedelta64)
+    return item if is_number else spell(item)

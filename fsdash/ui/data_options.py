@@ -54,7 +54,9 @@ def controls(study: Study, summary: Summary) -> None:
                 width=170,
             )
         if not study.source.is_sample and not study.source.extraction:
-            with st.popover("Label or test file", icon=":material/attach_file:", key="second files"):
+            with st.popover(
+                "Label or test file", icon=":material/attach_file:", key="second files", on_change="rerun"
+            ):
                 _second_file(
                     study, "labels", "Label file", "Joined by id, or by position if there are no ids."
                 )

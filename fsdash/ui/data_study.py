@@ -7,6 +7,7 @@ from streamlit.delta_generator import DeltaGenerator
 
 from fsdash.charts.classes import MOST_CLASSES, balance_chart
 from fsdash.data.dataset import Dataset
+from fsdash.data.options import CHECK
 from fsdash.errors import InputError
 from fsdash.extract.previews import skipped_items
 from fsdash.study import plans, steps
@@ -60,9 +61,13 @@ def draw(study: Study, actions: DeltaGenerator) -> None:
         tables, classes = st.columns([2, 1], gap="medium")
         with tables:
             _tabs(study, summary)
+        notes = study.dataset.notes if is_loaded else summary["notes"]
         with classes:
+            with st.container(gap="xsmall"):
+                for note in filter(lambda note: note.startswith(CHECK), notes):
+                    text.notice(note, "warning")
             _classes(study, summary)
-            _notes(study.dataset.notes if is_loaded else summary["notes"])
+            _notes([note for note in notes if not note.startswith(CHECK)])
 
 
 def _summary(study: Study, fresh: Summary | None) -> Summary:
@@ -84,7 +89,8 @@ def _finding(study: Study, summary: Summary) -> str:
     if gaps := summary.get("gap_share"):
         details.append(f"{gaps:.1%} gaps" if gaps >= 0.001 else "a few gaps")
     features = f"{data.n_features:,} features" + (f" ({', '.join(details)})" if details else "")
-    return f"{data.n_rows:,} rows, {features} and {data.n_classes:,} classes. {study.split.title}."
+    split = f"{study.split.title}." if study.split.folds else study.split.reason
+    return f"{data.n_rows:,} rows, {features} and {data.n_classes:,} classes. {split}"
 
 
 def _tabs(study: Study, summary: Summary) -> None:

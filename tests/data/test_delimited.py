@@ -65,6 +65,7 @@ WAYS = {
     "xz": lambda f: lzma.compress(text(f).encode()),
     "zip": lambda f: zipped(text(f)),
     "title": lambda f: "Survey of 2024\nExported on Monday, by hand\n\n" + text(f),
+    "instrument's notes": lambda f: "Device,X200\nOperator,Ann\nRuns,60\n\n" + text(f),
     "padded title": lambda f: "Survey,,,,\n,,,,\n" + text(f),
     "comments": lambda f: "# one, two, three, four, five\n" * 300 + text(f),
     "comment inside": lambda f: under_header(f, "# checked"),
@@ -217,3 +218,11 @@ def test_a_long_load_reports_progress_and_can_be_stopped(plain, save, monkeypatc
     assert len({fraction for fraction in seen if 0 < fraction < 0.85}) > 1
     with pytest.raises(Cancelled):
         read_source(path, LoadOptions(), Progress(stopped=lambda: True))
+
+
+def test_a_gap_between_spaces_shifts_nothing(plain, save, assert_reads_as):
+    frame = plain[["class", "âge", "income", "delta"]].copy()
+    frame.loc[[3, 50], "income"] = np.nan
+    assert_reads_as(save(text(frame, sep=" ")), frame)
+    with pytest.raises(InputError, match="Row 4 of the data has too few cells"):
+        load_dataset(save(frame.to_string(index=False, na_rep="")))

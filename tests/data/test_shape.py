@@ -184,3 +184,27 @@ def test_proteins_can_be_the_samples(random, save):
     )
     frame.insert(0, "Protein ID", [f"P{i}" for i in range(60)])
     assert load_dataset(save(frame.assign(site=["nucleus", "membrane"] * 30))).X.shape == (60, 4)
+
+
+def test_a_label_series_saved_by_pandas(plain, save):
+    labels = plain.pop("class").rename("Class")
+    data = load_dataset(save(plain.to_csv()), labels=save(labels[::-1].to_csv(), "labels.csv"))
+    assert (data.label, [data.class_names[code] for code in data.y]) == ("Class", labels.tolist())
+
+
+def test_numbers_as_sample_ids_are_a_header(genes, save):
+    genes.columns = [101, 105, 103, 220, 17, 18, 19, 400, 401, 55, 56, 57]
+    labels = save(pd.DataFrame({"id": genes.columns, "class": STATES})[::-1], "labels.csv")
+    assert_turned(load_dataset(save(genes.to_csv(index_label="Compound")), labels=labels), genes)
+
+
+def test_genotypes_in_rows_are_joined_by_id(genes, random, save):
+    calls = pd.DataFrame(random.choice(["AA", "AG", "GG"], genes.shape), genes.index, genes.columns)
+    labels = save(pd.DataFrame({"sample": genes.columns, "class": STATES})[::-1], "labels.csv")
+    data = load_dataset(save(calls.to_csv()), labels=labels)
+    assert (len(data.categories), [data.class_names[code] for code in data.y]) == (80, STATES)
+
+
+@pytest.mark.parametrize("above", ["", "12 2 1\n# ill well\n"])
+def test_labels_on_one_line(above, genes, save):
+    assert_turned(load_dataset(save(genes.to_csv()), labels=save(above + " ".join(STATES), "a.cls")), genes)

@@ -60,18 +60,19 @@ def _joined_parts(arrays: dict[str, Any]) -> dict[str, Any]:
     for name in arrays:
         if match := _PART.search(name):
             stems.setdefault(_PART.sub("", name, count=1) or "X", {})[match[1].lower()] = name
+    stems = {stem: parts for stem, parts in stems.items() if "train" in parts and stem not in arrays}
+    # A test part that lacks its labels cannot be scored, and is left out.
+    order = [
+        part for part in ("train", "val", "valid", "test") if all(part in parts for parts in stems.values())
+    ]
     for stem, parts in stems.items():
-        pieces = [arrays[parts[part]] for part in sorted(parts)]
-        if "train" not in parts or len(parts) < 2 or stem in arrays:
-            continue
+        pieces = [arrays[parts[part]] for part in order]
         if len({piece.shape[1:] for piece in pieces}) > 1 or not all(piece.ndim for piece in pieces):
             continue
-        for name in parts.values():
-            del arrays[name]
-        order = sorted(parts, key=lambda part: (part != "train", part == "test"))
-        pieces = [pieces[sorted(parts).index(part)] for part in order]
+        for part in order:
+            del arrays[parts[part]]
         arrays[stem] = sparse.vstack(pieces) if sparse.issparse(pieces[0]) else np.concatenate(pieces)
-        if pieces[0].ndim > 1:
+        if pieces[0].ndim > 1 and len(order) > 1:
             arrays["split"] = np.repeat(order, [piece.shape[0] for piece in pieces])
     return arrays
 

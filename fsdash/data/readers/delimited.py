@@ -22,6 +22,7 @@ from fsdash.errors import InputError
 from fsdash.progress import Progress
 
 _SPACES = " "
+_ABSENT = " "  # reads as a gap later, but is first told apart from a gap that was written out
 _COMMENT = re.compile(r"\s*(#(?!N/A|DIV)|%|//|sep=.$)")
 _HEAD_LINES, _HEAD_LINES_IF_WIDE, _HEAD_CHARACTERS = 200, 12, 100_000
 
@@ -34,7 +35,7 @@ class Head:
     grid: list[list[str]]  # comments are empty rows
     lines_before: list[int]  # for each row and for the end; a quoted cell can span lines
     characters_a_line: float
-    padded: bool  # spaces follow the separators
+    padded: bool  # spaces follow the separators, and mean nothing
 
 
 def read_head(path: Path, options: LoadOptions, skip: int = 0) -> Head:
@@ -59,20 +60,31 @@ def read_head(path: Path, options: LoadOptions, skip: int = 0) -> Head:
         check_shape(len(data), max(line.count(separator) for line in data))
     if has_comments:
         _blank_comments(lines, data, separator)
-    reader = _rows(lines, separator)
+    padded = _is_padded(data, separator)
+    reader = _rows(lines, separator, padded)
     grid, lines_before = [], [0]
     for row in reader:
         grid.append(list(map(str.strip, row)))
         lines_before.append(reader.line_num)
-    padded = any(separator + " " in line for line in data)
     return Head(separator, grid, lines_before, sum(map(len, data)) / max(1, len(data)), padded)
 
 
-def _rows(lines: list[str], separator: str) -> Any:
+def _rows(lines: list[str], separator: str, padded: bool = True) -> Any:
     csv.field_size_limit(1 << 30)
-    if separator == _SPACES:
+    if separator == _SPACES and padded:
         lines = [line.replace("\t", " ").strip() for line in lines]
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    return csv.reader(lines, delimiter=separator, skipinitialspace=padded)
+
+
+def _is_padded(lines: list[str], separator: str) -> bool:
+    """Two spaces in a row may align the columns, or hold a gap between them."""
+    if separator != _SPACES:
+        return any(separator + " " in line for line in lines)
+    rows = list(_rows(lines[len(lines) // 2 :], separator, padded=False))
+    if any("\t" in line for line in lines) or len(set(map(len, rows))) != 1:
+        return True
+    aligned = len(set(map(len, _rows(lines[len(lines) // 2 :], separator)))) == 1 and not all(map(all, rows))
+    return aligned or not all(map(any, zip(*rows, strict=True)))
 
 
 def _fit(lines: list[str], separator: str) -> float:
@@ -80,7 +92,7 @@ def _fit(lines: list[str], separator: str) -> float:
     lines = lines[-40:] if sum(map(len, lines[-40:])) < 100_000 else lines[-3:]
     if not any(separator in line or (separator == _SPACES and "\t" in line) for line in lines):
         return 0.45 if separator == "," else 0  # a single column
-    rows = [row for row in _rows(lines, separator) if row]
+    rows = [row for row in _rows(lines, separator, _is_padded(lines, separator)) if row]
     width, count = Counter(map(len, rows)).most_common(1)[0] if rows else (1, 0)
     if width == 1:
         return 0.45 if separator == "," else 0
@@ -96,11 +108,11 @@ def _blank_comments(lines: list[str], data: list[str], separator: str) -> None:
     """Keeps a last leading comment that names the columns, as NumPy writes its header."""
     first = lines.index(data[0])
     row = next(_rows(data[:1], separator))
-    starts_with_data = sum(not math.isnan(number(cell.strip())) for cell in row[:50]) >= len(row[:50]) / 2
+    starts_with_data = any(not math.isnan(number(cell.strip())) for cell in row[:50])
     for index, line in enumerate(lines):
         if not _COMMENT.match(line):
             continue
-        uncommented = re.sub(r"^\s*[#%] ?(?=[^,;\t|])", "", line) if index == first - 1 else line
+        uncommented = re.sub(r"^\s*# ?(?! |of |[,;\t|])", "", line) if index == first - 1 else line
         fits = len(next(_rows([uncommented], separator), [])) == len(row) > 1
         is_header = index == first - 1 and (starts_with_data or not re.match(r"\s*[#%] ", line))
         lines[index] = uncommented if fits and (is_header or index > first) and "sep=" not in line else ""
@@ -134,14 +146,17 @@ def read_body(path: Path, head: Head, header: Header, options: LoadOptions, prog
 
 def _read_chunks(stream: TextIO, head: Head, builder: TableBuilder, progress: Progress, size: int) -> None:
     width, separator = len(builder.names), head.separator
+    aligned = separator == _SPACES and head.padded
+    converters: dict[int, Any] = dict.fromkeys(builder.exact.nonzero()[0].tolist(), str)
+    converters[width - 1] = lambda cell: cell or _ABSENT
     with warnings.catch_warnings():
         warnings.simplefilter("error", pd.errors.ParserWarning)  # it would cut a long row short
         chunks = pd.read_csv(
             stream,
-            sep=r"\s+" if separator == _SPACES else separator,
+            sep=r"\s+" if aligned else separator,
             names=range(width),
             index_col=False,
-            converters=dict.fromkeys(builder.exact.nonzero()[0].tolist(), str),
+            converters=converters,
             decimal="," if builder.decimal == "," != separator else ".",
             na_values=GAPS,
             keep_default_na=False,
@@ -150,6 +165,8 @@ def _read_chunks(stream: TextIO, head: Head, builder: TableBuilder, progress: Pr
             chunksize=max(250, CELLS_A_CHUNK // width),
         )
         for chunk in chunks:
+            if aligned and width > 2:
+                _check_no_cell_missing(chunk)
             builder.add_frame(chunk)
             progress.update(bytes_read(stream) / size)
 
@@ -162,6 +179,20 @@ def _check_widths(head: Head, header: Header) -> None:
         is_prose = all(math.isnan(number(cell)) for cell in row[:1]) and index >= len(head.grid) - 5
         if any(row[width:]) and not (is_prose and sum(math.isnan(number(c)) for c in row) > 0.7 * len(row)):
             raise _too_many_cells(head.lines_before[index] + 1, len(row), width, head.separator)
+
+
+def _check_no_cell_missing(chunk: pd.DataFrame) -> None:
+    """Where runs of spaces separate, a blank cell moves the later ones under the wrong names."""
+    short = chunk[chunk.iloc[:, -1] == _ABSENT]
+    if len(short) > len(chunk) / 2:
+        return  # an occasional remark in the last column
+    for row, cells in short[:50].iterrows():
+        numbers = sum(not math.isnan(number(str(cell))) for cell in cells)
+        if numbers >= len(cells) / 2:
+            raise InputError(
+                f"Row {row + 1:,} of the data has too few cells, and with spaces "
+                "between them there is no telling which is missing. Write NA for each gap."
+            )
 
 
 def _check_quotes(table: Table, separator: str) -> None:

@@ -1,4 +1,4 @@
-"""Workbooks: xlsx, xls, xlsb and ods."""
+"""Workbooks: xlsx, xls and ods."""
 
 import re
 import zipfile

@@ -43,7 +43,7 @@ from fsdash.progress import Progress
 Source: TypeAlias = str | Path | pd.DataFrame
 Reader = Callable[[Path, LoadOptions, Progress], Table]
 
-_STREAMS: dict[bytes, Callable[[Path], Any]] = {
+_STREAMS: dict[bytes, Callable[[IO[bytes]], Any]] = {
     b"\x1f\x8b": gzip.open,
     b"BZh": bz2.open,
     b"\xfd7zXZ": lzma.open,
@@ -127,7 +127,9 @@ def _binary_format(path: Path, start: bytes) -> tuple[str, Reader] | None:
     if start.startswith(b"PK\x03\x04"):
         with zipfile.ZipFile(path) as archive:
             members = archive.namelist()
-        if "mimetype" in members or any(name.startswith("xl/workbook") for name in members):
+        if "xl/workbook.bin" in members:  # its extent cannot be checked before it is read
+            raise InputError("The file is a binary Excel workbook (xlsb). Save it as xlsx.")
+        if "mimetype" in members or "xl/workbook.xml" in members:
             return "workbook", excel.read_excel
         is_npz = all(name.endswith(".npy") and "/" not in name for name in members)
         return ("NPZ", numpy_files.read_npz) if is_npz else None
@@ -197,8 +199,11 @@ def _read_folder(folder: Path, options: LoadOptions, progress: Progress, depth: 
 def _unpack(path: Path, start: bytes, folder: Path, progress: Progress) -> Path:
     packed = path.stat().st_size
     if opener := next((opener for mark, opener in _STREAMS.items() if start.startswith(mark)), None):
-        with opener(path) as stream:
-            _copy(stream, folder / path.stem, packed, progress)
+        with path.open("rb") as raw, opener(raw) as stream, (folder / path.stem).open("wb") as file:
+            while block := stream.read(1 << 22):
+                _check_room(file.tell() + len(block), raw.tell(), folder, written=file.tell())
+                file.write(block)
+                progress.update(raw.tell() / packed, "Unpacking")
         return folder / path.stem
     if start.startswith(b"PK"):
         with zipfile.ZipFile(path) as archive:
@@ -215,17 +220,9 @@ def _unpack(path: Path, start: bytes, folder: Path, progress: Progress) -> Path:
     return folder
 
 
-def _copy(stream: IO[bytes], target: Path, packed: int, progress: Progress) -> None:
-    with target.open("wb") as file:
-        while block := stream.read(1 << 22):
-            file.write(block)
-            check_unpacked(file.tell(), packed)
-            progress.update(file.tell() / (file.tell() + 2 * packed), "Unpacking")
-
-
-def _check_room(size: int, packed: int, folder: Path) -> None:
+def _check_room(size: int, packed: int, folder: Path, written: int = 0) -> None:
     check_unpacked(size, packed)
-    if size > shutil.disk_usage(folder).free:
+    if size - written > shutil.disk_usage(folder).free:
         raise InputError(
             f"There is no room to unpack {size:,} bytes in {folder.parent}. Free some disk space."
         )

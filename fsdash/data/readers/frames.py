@@ -38,7 +38,7 @@ class TableBuilder:
         )
         self.exact = self._wanted.copy()
         self.exact[[0, -1]] = True
-        self._numbers: list[np.ndarray] = []
+        self._numbers = np.empty((0, len(names)), dtype=np.float32)
         self._words: list[Words] = []
 
     def judge_by(self, columns: Sequence[Sequence[str]]) -> None:
@@ -81,18 +81,15 @@ class TableBuilder:
         self.rows += len(numbers)
         # What is already held no longer counts as free, and one more copy of it is still to come.
         check_shape(self.rows, len(self.names), bytes_a_cell=4)
-        self._numbers.append(numbers)
+        # Growing one array in place leaves no freed chunks behind, which the process would keep.
+        self._numbers.resize((self.rows, len(self.names)), refcheck=False)
+        self._numbers[self.rows - len(numbers) :] = numbers
         self._words.append(words)
 
     def table(self) -> Table:
         if not self.rows:
             raise InputError("The file has column names but no rows. Save it again with its data.")
-        numbers, start = np.empty((self.rows, len(self.names)), dtype=np.float32), 0
-        while self._numbers:
-            block = self._numbers.pop(0)
-            numbers[start : start + len(block)] = block
-            start += len(block)
-        table = Table.of(numbers, self.names, Words.joined(self._words, axis=0))
+        table = Table.of(self._numbers, self.names, Words.joined(self._words, axis=0))
         table.named, table.notes = self.named, self.notes
         return table
 

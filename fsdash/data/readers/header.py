@@ -45,7 +45,8 @@ def find_header(grid: list[list[str]], chosen: int | None) -> Header:
     )
     if has_row_names and sample.is_one_short(row):
         names.insert(0, "")
-    if has_row_names and not names[0]:
+    is_index = len(set(first)) >= 10 and all(map(str.isdecimal, first))  # it repeats in stacked tables
+    if (has_row_names or is_index) and not names[0]:
         names[0] = ROW_NAMES
     return Header(names + [""] * (sample.width - len(names)), row + 1, True, notes)
 
@@ -73,7 +74,10 @@ class _Sample:
         gappy = (
             len(self.grid[row]) == self.width and self.fill[row] > 1 and self.usual_fill < 0.9 * self.width
         )
-        return fits and (self.fill[row] > self.usual_fill / 2 or gappy or self.is_one_short(row))
+        bare_corner = len(self.grid[row]) == self.width and all(self.grid[row][1:])
+        return fits and (
+            self.fill[row] > self.usual_fill / 2 or gappy or self.is_one_short(row) or bare_corner
+        )
 
     def first_full_row(self) -> int:
         return next((row for row in self.filled if self._is_full(row)), self.filled[0])
@@ -82,6 +86,9 @@ class _Sample:
         """R's write.table gives the column of row names no field in the header."""
         cells = self.grid[row]
         if len(cells) != self.width - 1 or not all(cells) or self.width == 1:
+            return False
+        following = self.grid[row + 1] if row + 1 < len(self.grid) else []
+        if len(following) != self.width or (self.width == 2 and hint(following[0])):
             return False
         return bool((self.kinds[self.body, -1] != _EMPTY).any()) and (self.width > 2 or row == self.filled[0])
 
@@ -114,8 +121,8 @@ class _Sample:
         """For a first row that cannot be told from data by holding words in place of numbers."""
         cells, below = self.cells[row], [index for index in self.filled if index > row]
         if not below:
-            return not (self.kinds[row] == _NUMBER).any()
-        if self.is_one_short(row) or (not cells[0] and self.width > 2 and self.cells[below, 0].all()):
+            return not (self.kinds[row] == _NUMBER).any() and len(set(cells)) > len(cells) / 2
+        if self.is_one_short(row) or (not cells[0] and self.width > 1 and self.cells[below, 0].all()):
             return len(set(cells)) == len(cells)
         words = np.flatnonzero(self.kinds[row] == _WORD)
         unseen = {c for c in words if cells[c] not in self.cells[below, c]}
@@ -127,7 +134,14 @@ class _Sample:
             return len(judged & unseen) > len(judged) / 2
         numbers = [number(cell) for cell in cells[self.kinds[row] == _NUMBER]]
         like_ids = len(set(numbers)) == len(numbers) > 4 and not any(value % 1 for value in numbers)
-        return like_ids and len(repeating) > 1 and repeating <= unseen
+        if not like_ids:
+            return False
+        # "Compound, 101, 102" above "C00031, 5.2, 7.1": the first cell or the numbers are of another kind.
+        odd_corner = 0 in unseen and cells[0].isalpha() and not any(map(str.isalpha, self.cells[below, 0]))
+        fractions = np.mean(
+            [number(cell) % 1 > 0 for cell in self.cells[below[:10]][:, self.numeric].ravel()]
+        )
+        return bool(odd_corner or fractions > 0.8) or (len(repeating) > 1 and repeating <= unseen)
 
     def _counts_up(self, row: int, below: list[int]) -> bool:
         """Numbers as names: 0, 1, 2 from pandas, or wavelengths."""
