@@ -36,8 +36,8 @@ def flag_features(columns: Columns) -> list[str]:
     if len(alone := filled[separating_columns(table, columns.rows, columns.y)[filled]]):
         columns.flags |= dict.fromkeys(alone.tolist(), "it alone separates the classes")
         notes.append(
-            f"{CHECK}one column alone separates the classes: {listing([table.names[c] for c in alone])}. If "
-            "that was derived from the label, set it aside."
+            f"{CHECK}enough alone to separate the classes: {listing([table.names[c] for c in alone], 3)}. "
+            "Set aside what was derived from the label."
         )
     features = columns.having(*FEATURES)
     near = features[(features < 50) | (features >= table.width - 50)].tolist()

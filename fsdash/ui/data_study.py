@@ -80,7 +80,9 @@ def _summary(study: Study, fresh: Summary | None) -> Summary:
 
 def _reading(job: Job | None) -> None:
     if job:
-        text.notice(f"{jobs.status(job)} ({job.fraction:.0%})")
+        with st.container(gap="xsmall"):
+            st.progress(job.fraction)
+            text.caption(jobs.status(job))
 
 
 def _finding(study: Study, summary: Summary) -> str:

@@ -317,6 +317,10 @@ def test_a_folder_of_tables_offers_them_as_sheets(plain, save, read):
     assert (load_dataset(folder).n_rows, load_dataset(folder, sheet="small.csv").n_rows) == (60, 30)
 
 
+def test_a_tar_archive(plain, save, tmp_path, assert_reads_as):
+    assert_reads_as(shutil.make_archive(tmp_path / "a", "gztar", save(plain, "in/table.csv").parent), plain)
+
+
 def test_a_folder_of_images_points_to_extraction(save, read):
     with pytest.raises(InputError, match="fsdash extract"):
         read(save(b"x", "images/cats/1.png").parent.parent)
