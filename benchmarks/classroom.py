@@ -24,7 +24,7 @@ async def student(server: Server, seed: int) -> list[float]:
             await visitor.until(button)
             await asyncio.sleep(random.uniform(*THINKING_SECONDS))
             await visitor.run(press=button)
-        await visitor.until("fs-notice fs-finding")
+        await visitor.until("features reach")
         return visitor.waits
 
 

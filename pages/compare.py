@@ -44,7 +44,8 @@ if comparison is None:
     )
     st.stop()
 
-text.notice(study.finding(), "finding" if has_signal(comparison, control) else "warning")
+worse = comparison.arms["selected"]["difference"][comparison.measure][2] < 0
+text.notice(study.finding(), "finding" if has_signal(comparison, control) and not worse else "warning")
 if warning := repeated_testing_warning(study):
     text.notice(warning, "warning")
 
@@ -71,7 +72,7 @@ def confusions(comparison: Comparison) -> None:
                 f"Matrix {default}", arms, arms.index(default), comparison.title, label_visibility="collapsed"
             )
             matrix = comparison.arms[arm]["clip_confusion" if by_clip else "confusion"]
-            height = 400 if len(classes) <= 15 else 620
+            height = 400 if len(classes) <= 15 else 540
             chart(
                 confusion_chart(matrix, classes), f"confusion {default}", f"Confusion matrix, {arm}", height
             )

@@ -3,7 +3,7 @@ from typing import Any
 
 import streamlit as st
 
-from fsdash.charts.cutoff import curve_chart
+from fsdash.charts.cutoff import curve_chart, k_axis
 from fsdash.charts.features import overlap_chart
 from fsdash.charts.training import search_chart
 from fsdash.evaluation.sweep import Curve
@@ -71,6 +71,8 @@ def draw_curves() -> None:
         search = job.live.get("search", search)
     if curves:
         figure = curve_chart(curves, study.result(steps.REFERENCE), count, k)
+        # Methods differ most at small k, which a linear axis would squeeze together.
+        figure["layout"]["xaxis"] |= k_axis(count, log=count > 20)
         chart(figure, "curves", "Validation score against k for each method", 430)
     else:
         text.notice("Tick some methods and run them. Their curves arrive here one by one.")

@@ -36,7 +36,7 @@ def embed(
     dataset, split, fit = experiment.dataset, experiment.split, experiment.main
     # Selected features flatter the rows that they were selected on, so unseen rows are shown where possible.
     unseen = np.union1d(split.validation, split.test)
-    held_out = len(unseen) >= LEAST_HELD_OUT_ROWS
+    held_out = len(unseen) >= max(LEAST_HELD_OUT_ROWS, 2 * _NEIGHBOURS * dataset.n_classes)
     rows = unseen if held_out else np.arange(dataset.n_rows)
     if classes:
         rows = rows[np.isin(dataset.y[rows], classes)]
