@@ -1,4 +1,5 @@
 import shutil
+import zipfile
 
 import h5py
 import numpy as np
@@ -315,6 +316,21 @@ def test_a_folder_of_tables_offers_them_as_sheets(plain, save, read):
     folder = save(plain, "all/large.csv").parent
     assert read(folder).summary["sheets"] == ["large.csv", "small.csv"]
     assert (load_dataset(folder).n_rows, load_dataset(folder, sheet="small.csv").n_rows) == (60, 30)
+
+
+def test_an_open_document_sheet(X, tmp_path):
+    def row(word, values):
+        cells = "".join(f'<table:table-cell office:value-type="float" office:value="{x}"/>' for x in values)
+        cells += f'<table:table-cell office:value-type="string"><text:p>{word}</text:p></table:table-cell>'
+        return f"<table:table-row>{cells}</table:table-row>"
+
+    with zipfile.ZipFile(tmp_path / "a.ods", "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        archive.writestr(
+            "content.xml", f'<table:table table:name="a">{"".join(map(row, WORDS, X))}</table:table>'
+        )
+    assert_holds(load_dataset(tmp_path / "a.ods"), X)
 
 
 def test_a_tar_archive(plain, save, tmp_path, assert_reads_as):

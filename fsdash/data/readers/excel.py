@@ -38,7 +38,8 @@ def read_excel(path: Path, options: LoadOptions, progress: Progress) -> Table:
             sheet = book.get_sheet_by_name(name, load_merged_cells=not is_open_document)
             check_shape(sheet.total_height + 1, sheet.total_width + 1, _BYTES_A_CELL)
             grids[name] = sheet.to_python(skip_empty_area=False) if sheet.height else []
-            _fill_merged(grids[name], sheet.merged_cell_ranges or [])
+            if not is_open_document:
+                _fill_merged(grids[name], sheet.merged_cell_ranges or [])
     sizes = {name: sum(len(row) - row.count("") for row in grid) for name, grid in grids.items()}
     if not any(sizes.values()):
         raise InputError(f"{f'The sheet {chosen!r}' if chosen else 'The workbook'} is empty. Choose another.")
