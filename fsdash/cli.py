@@ -28,6 +28,8 @@ _DATA_OPTIONS = (
     "transpose",
     "header",
     "decimal",
+    "separator",
+    "encoding",
     "log",
 )
 
@@ -128,6 +130,8 @@ def _add_data_options(parser: argparse.ArgumentParser) -> None:
     )
     data.add_argument("--header", metavar="ROW", type=int, help="the header's row from 1, or 0 for none")
     data.add_argument("--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark: . or ,")
+    data.add_argument("--separator", metavar="CHARACTER", help="between cells")
+    data.add_argument("--encoding", metavar="NAME", help="for text that is neither Unicode nor Windows-1252")
     data.add_argument("--log", action="store_true", default=None, help="take the logarithm of skewed counts")
 
 

@@ -82,7 +82,7 @@ class NetworkSettings(Settings):
         steps_an_epoch = math.ceil(rows / batch)
         # Learning is counted in steps, not epochs; the penalty needs more of them to do its work.
         least = 600 if self.penalty and inputs <= 4_000 else 250
-        steps = min(max(20 * steps_an_epoch, least), 3_000)
+        steps = min(max((30 if self.penalty else 20) * steps_an_epoch, least), 3_000)
         return width, batch, self.epochs or max(3, math.ceil(steps / steps_an_epoch))
 
 
