@@ -150,9 +150,10 @@ def _heat_map(axes: Axes, trace: Trace) -> None:
     edges = [np.arange(side + 1) - 0.5 for side in reversed(z.shape)]
     limits: dict[str, Any] = {"vmin": trace.get("zmin"), "vmax": trace.get("zmax")}
     mesh = axes.pcolormesh(*edges, z, cmap=ramp, rasterized=z.size > _MOST_VECTOR_CELLS, **limits)
+    dark = np.asarray(mesh.norm(z)) > 0.8
     for row, cells in enumerate(trace.get("text", [])):
         for column, words in enumerate(cells):
-            ink = "white" if mesh.norm(z[row, column]) > 0.8 else _INK
+            ink = "white" if dark[row, column] else _INK
             axes.text(column, row, _plain(words), ha="center", va="center", fontsize=8, color=ink)
 
 

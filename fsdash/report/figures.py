@@ -21,8 +21,8 @@ from fsdash.study import steps
 from fsdash.study.study import Study
 
 # In inches. The report sets two of the narrow ones side by side.
-WIDE, STRIP, SQUARE, LARGE = (7.2, 3.2), (7.2, 1.5), (3.7, 3.5), (7.2, 6.4)
-_MOST_NARROW_CLASSES = 10
+WIDE, STRIP, SQUARE, LARGE = (7.2, 3.2), (7.2, 1.5), (3.7, 3.5), (7.2, 5.2)
+_MOST_NARROW_CLASSES, _MOST_NARROW_LETTERS = 10, 80  # class names take room from the plot
 _MOST_HEAT_MAP_ROWS = 30
 TEST, CUTOFF, TRUST, ROWS, TRAINING = (
     "Test scores",
@@ -181,4 +181,5 @@ def _papers(study: Study) -> Iterator[Exhibit]:
 
 
 def _by_classes(dataset: Dataset) -> tuple[float, float]:
-    return SQUARE if dataset.n_classes <= _MOST_NARROW_CLASSES else LARGE
+    letters = dataset.n_classes * max(map(len, dataset.class_names))
+    return SQUARE if dataset.n_classes <= _MOST_NARROW_CLASSES and letters <= _MOST_NARROW_LETTERS else LARGE

@@ -106,8 +106,11 @@ def _read(
 ) -> NewRows:
     dataset, own = study.dataset, study.source.options
     options = LoadOptions.from_dict(own | {"labels": None, "test": None} | given)
-    like = replace(dataset, label=str(given["label"])) if given.get("label") else dataset
+    renamed = options.label not in (None, own.get("label"), dataset.label)
+    like = replace(dataset, label=str(options.label)) if renamed else dataset
     rows = read_new_rows(file, options, like, names, progress)
+    if renamed and rows.labels is None:
+        raise InputError(f"The file has no labels in a column named {options.label!r}. Check the name.")
     if rows.labels is None and own.get("labels") and not options.labels:
         # One label file often covers both cohorts. Ids that the study's own rows have too prove nothing.
         ids, options = set(rows.row_ids), replace(options, labels=own["labels"])

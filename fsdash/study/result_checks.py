@@ -29,6 +29,7 @@ from fsdash.study.store import read_tree
 Kind = TypeVar("Kind")
 _MOST_PIXELS = 4_000_000
 _MOST_CLASSES = 5_000  # a confusion matrix has their square
+_LARGEST_NUMBER = 2**63  # NumPy takes a larger whole number for an object; NaN fails the test too
 _BLOCK_CELLS = 1 << 22
 _hints = cache(get_type_hints)
 
@@ -52,7 +53,7 @@ def _conforms(value: Any, hint: Any) -> bool:
     if origin is tuple:
         return isinstance(value, list) and len(value) == len(parts) and all(map(_conforms, value, parts))
     if hint is float:
-        return isinstance(value, int | float) and math.isfinite(value)
+        return isinstance(value, int | float) and abs(value) < _LARGEST_NUMBER
     if hint is str and isinstance(value, str):
         value.encode()  # JSON can hold half of a character, which no page or file can
     return hint is Any or isinstance(value, origin or hint)

@@ -8,8 +8,10 @@ from playwright.sync_api import expect
 from fsdash.study import steps
 from fsdash.study.archive import write_archive
 from fsdash.study.library import Library
+from fsdash.study.store import folder_size
 from fsdash.study.study import Study
-from tests.browser.harness import press, settle, visit
+from fsdash.ui.hosting import DISK_MEGABYTES
+from tests.browser.harness import press, serving, settle, visit
 from tests.report import awkward
 
 
@@ -77,6 +79,23 @@ def test_import_with_no_study_open_then_finish_and_trim(page, server, study):
     press(page, "Trim")
     expect(page.get_by_text("Freed")).to_be_visible()
     assert imported.store.size() < before and imported.has(steps.COMPARISON)
+
+
+def test_an_import_counts_against_a_pupils_room(page, study, tmp_path):
+    write_archive(study, file := io.BytesIO())
+    with serving(tmp_path, "--classroom") as room:
+        page.goto(room.url)
+        visit(page, "Export")
+        upload(page, "sent.fsdash", file.getvalue())
+        expect(page.get_by_role("button", name="Download the report")).to_be_visible()
+        [record] = tmp_path.glob("classroom/*/*/study.json")
+        with record.with_name("filler").open("wb") as filler:
+            filler.truncate(DISK_MEGABYTES * 10**6 - folder_size(record.parent) - 1000)
+        open_tab(page, "Study file")
+        upload(page, "again.fsdash", file.getvalue())
+        expect(page.get_by_role("alert")).to_contain_text("used up")
+        assert list(tmp_path.glob("classroom/*/*/study.json")) == [record]
+        page.goto("about:blank")
 
 
 def test_names_stay_text_on_every_page(page, server, study):

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 from fsdash.cli import main
+from fsdash.errors import InputError
 from fsdash.progress import Progress
 from fsdash.study import steps
 from fsdash.study.prediction import predict, probabilities
@@ -76,6 +77,8 @@ def test_labels_under_another_name_one_class_and_one_row(study, new_file):
     renamed = new_file(NEW.rename(columns={awkward.LABEL: "truth"}))
     assert predict(study, renamed).score is None
     assert predict(study, renamed, label="truth").score.rows == 40
+    with pytest.raises(InputError, match="'truht'"):
+        predict(study, renamed, label="truht")
     for rows in (NEW[::2], NEW[1:2]):
         score = predict(study, new_file(rows)).score
         assert score.rows == len(rows) and score.measures["auc"] == [None] * 3
