@@ -51,14 +51,14 @@ class Search:
     def best(self) -> np.ndarray:
         """The fittest individual so far; of equals, the smallest."""
         top = max(self.known.values())
-        return min((self._unpacked(key) for key, value in self.known.items() if value == top), key=np.sum)
+        return min((self.unpacked(key) for key, value in self.known.items() if value == top), key=np.sum)
 
     def effects(self) -> np.ndarray:
         """The mean fitness of the individuals with each feature, less that of those without it."""
         mean = np.mean(list(self.known.values()))
         count, excess = np.zeros((2, self.n_features))
         for key, value in self.known.items():
-            flags = self._unpacked(key)
+            flags = self.unpacked(key)
             count += flags
             excess += flags * (value - mean)
         return excess / np.maximum(count, 1) + excess / np.maximum(len(self.known) - count, 1)
@@ -67,13 +67,13 @@ class Search:
         keys = [np.packbits(individual).tobytes() for individual in population]
         new = [key for key in dict.fromkeys(keys) if key not in self.known]
         self.known.update(dict.fromkeys(new, 0.0))  # in this order, whichever finishes first
-        tasks = run_tasks(Fitness.of, self.fitness, [self._unpacked(key) for key in new], progress.quiet())
+        tasks = run_tasks(Fitness.of, self.fitness, [self.unpacked(key) for key in new], progress.quiet())
         for done, (index, value) in enumerate(tasks, 1):
             self.known[new[index]] = value
             progress.update(done / len(new))
         return np.array([self.known[key] for key in keys])
 
-    def _unpacked(self, key: bytes) -> np.ndarray:
+    def unpacked(self, key: bytes) -> np.ndarray:
         return np.unpackbits(np.frombuffer(key, dtype=np.uint8), count=self.n_features).astype(bool)
 
     def _children(self, population: list[np.ndarray], values: np.ndarray) -> list[np.ndarray]:

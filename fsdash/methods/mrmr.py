@@ -9,7 +9,6 @@ from fsdash.methods.settings import MrmrSettings
 from fsdash.progress import Progress
 
 _MOST_ROWS = 20_000
-_LEAST_CORRELATION = 0.001  # or a useless feature that happens to be uncorrelated would win
 
 
 def rank(data: TrainingData, settings: MrmrSettings, progress: Progress) -> Ranking:
@@ -18,13 +17,15 @@ def rank(data: TrainingData, settings: MrmrSettings, progress: Progress) -> Rank
     columns = one_column_each(data)
     columns = columns - columns.mean(axis=0)
     columns /= np.maximum(np.sqrt(np.einsum("ij,ij->j", columns, columns)), 1e-12)
+    # Lower correlations are noise, and dividing by them would let a useless feature win.
+    chance = 2 / np.sqrt(len(data.y))
     picks = min(settings.picks, data.n_features)
     picked: list[int] = []
     redundancy, quotient = np.zeros(data.n_features), relevance
     while len(picked) < picks:
         progress.update(0.2 + 0.8 * len(picked) / picks, "Picking features")
         picked.append(int(quotient.argmax()))
-        redundancy += np.maximum(np.abs(columns[:, picked[-1]].copy() @ columns), _LEAST_CORRELATION)
+        redundancy += np.maximum(np.abs(columns[:, picked[-1]].copy() @ columns), chance)
         quotient = relevance / redundancy
         quotient[picked] = -1
     rest = np.argsort(-quotient, kind="stable")[: data.n_features - picks]

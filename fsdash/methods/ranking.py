@@ -58,15 +58,14 @@ class TrainingData:
             shares[inputs] = variance / variance.sum()
         return shares
 
-    def pooled(self, weights: np.ndarray, inputs: np.ndarray | slice = slice(None)) -> np.ndarray:
-        """The size of each feature's weights, from those of its `inputs` (along the first axis).
+    def pooled(self, weights: np.ndarray) -> np.ndarray:
+        """The size of each feature's weights, from those of its inputs (inputs x units).
 
         A category's is the root mean square over its rows, which does not grow with its number of levels.
         """
         if not self.categories:
             return np.abs(weights)
-        starts = np.flatnonzero(np.diff(self.source[inputs], prepend=-1))
-        return np.sqrt(np.add.reduceat((weights.T**2 * self.shares[inputs]).T, starts))
+        return np.sqrt(np.add.reduceat(weights**2 * self.shares[:, None], self.edges[:-1]))
 
 
 @dataclass(frozen=True, eq=False)

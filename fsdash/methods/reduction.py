@@ -8,13 +8,12 @@ from fsdash.data.split import deal
 from fsdash.methods.ranking import TrainingData
 
 _ENCODING_FOLDS = 5
-_MOST_CELLS = 1 << 24
 _LEAST_ROWS = 1_000
 
 
-def sampled(data: TrainingData, most: int) -> tuple[TrainingData, str]:
+def sampled(data: TrainingData, most: int, most_cells: int = 1 << 24) -> tuple[TrainingData, str]:
     """At most `most` rows, fewer on wide data, and a note if some are left out. Rare classes stay whole."""
-    most = min(most, max(_LEAST_ROWS, _MOST_CELLS // data.X.shape[1]))
+    most = min(most, max(_LEAST_ROWS, most_cells // data.X.shape[1]))
     if len(data.y) <= most:
         return data, ""
     shuffled = np.random.default_rng(data.seed).permutation(len(data.y))
@@ -34,11 +33,11 @@ def one_column_each(data: TrainingData, features: slice = slice(None)) -> np.nda
     columns = data.X[:, data.edges[:-1][features]]
     for place, feature in enumerate(range(data.n_features)[features]):
         if feature in data.categories:
-            columns[:, place] = _encoded(data, feature)
+            columns[:, place] = encoded_category(data, feature)
     return columns
 
 
-def _encoded(data: TrainingData, feature: int) -> np.ndarray:
+def encoded_category(data: TrainingData, feature: int) -> np.ndarray:
     """The class mix of each row's level, along its main axis.
 
     The mix comes from other rows only, so a category gains nothing from having many levels.

@@ -1,0 +1,59 @@
+import numpy as np
+import pytest
+
+from fsdash.methods.linear import echo, own_variance, ridge_strength
+
+
+def test_it_finds_an_interaction_that_no_single_column_shows(ranked):
+    X = np.random.default_rng(0).normal(size=(1000, 60))
+    y = (X[:, 11] * X[:, 40] > 0).astype(int)
+    assert set(ranked("pruning", X, y).order[:2]) == {11, 40}
+
+
+def test_it_finds_an_interaction_of_categories(ranked):
+    X = np.random.default_rng(0).integers(0, 3, size=(600, 8)).astype(float)
+    y = (X[:, 2] == X[:, 5]).astype(int)
+    assert set(ranked("pruning", X, y, categorical=range(8)).order[:2]) == {2, 5}
+
+
+def test_a_telling_category_with_many_levels_beats_a_weaker_number(ranked, planted):
+    X, y = planted(rows=600, useful=[1], shift=0.7)
+    X[:, 4] = y + 2 * np.random.default_rng(1).integers(0, 20, len(y))
+    assert ranked("pruning", X, y, categorical=[4]).order[0] == 4
+
+
+def test_copies_do_not_crowd_out_a_second_signal(ranked, planted):
+    X, y = planted(rows=600, columns=30, useful=[0, 20])
+    X[:, 0] += 0.5 * y
+    X[:, 1:8] = X[:, :1] + 0.05 * X[:, 1:8]
+    assert 20 not in ranked("anova", X, y).order[:8]
+    assert 20 in ranked("pruning", X, y).order[:2]
+
+
+def test_it_finds_a_few_columns_among_thousands_with_few_rows(ranked, planted):
+    X, y = planted(rows=60, columns=3000, useful=[5, 1500, 2999], shift=2.5)
+    assert set(ranked("pruning", X, y).order[:3]) == {5, 1500, 2999}
+
+
+def test_a_rare_class_gets_its_marker_among_the_first(ranked):
+    y = np.minimum(np.arange(3000) % 2 + 2 * (np.arange(3000) < 12), 2)
+    X = np.random.default_rng(0).normal(size=(3000, 20))
+    X[:, :4] += 1.5 * (y == 1)[:, None]
+    X[:, 17] += 4 * (y == 2)
+    assert 17 in ranked("pruning", X, y).order[:3]
+
+
+@pytest.mark.parametrize("shape", [(30, 8), (8, 30)])
+def test_ridge_agrees_with_the_normal_equations_either_way_round(shape):
+    X, y = np.random.default_rng(0).normal(size=shape), np.arange(shape[0]) % 3
+    targets = np.eye(3)[y] - np.eye(3)[y].mean(axis=0)
+    coefficients = np.linalg.solve(X.T @ X + 1.5 * len(X) * np.eye(shape[1]), X.T @ targets)
+    assert ridge_strength(X, y) == pytest.approx(np.linalg.norm(coefficients, axis=1), rel=1e-4)
+
+
+def test_inputs_that_move_together_have_less_of_their_own_and_echo_each_other():
+    X = np.random.default_rng(0).normal(size=(80, 400))
+    X[:, :50] = X[:, :1] + 0.2 * X[:, :50]
+    own, heard = own_variance(X), echo(X, np.eye(400)[0])
+    assert own[:50].max() < own[50:].min() / 2
+    assert heard[:50].min() > 0.8 > 0.3 > heard[50:].max()
