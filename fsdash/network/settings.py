@@ -26,7 +26,7 @@ class NetworkSettings(Settings):
         kind=int,
     )
     penalty: float = setting(
-        0.01,
+        0.015,
         "Group penalty",
         "Pushes unneeded features' weights to zero, which sharpens the curve.",
         low=0,
@@ -40,7 +40,7 @@ class NetworkSettings(Settings):
         advanced=True,
     )
     dropout: float = setting(
-        0.4, "Dropout", "The share of hidden units switched off at each step.", low=0, high=0.9, advanced=True
+        0.2, "Dropout", "The share of hidden units switched off at each step.", low=0, high=0.9, advanced=True
     )
     learning_rate: float = setting(
         0.003, "Learning rate", "The size of Adam's steps.", low=1e-6, high=1000, advanced=True
@@ -87,6 +87,4 @@ class NetworkSettings(Settings):
 
 
 # The network that is retrained on a selection.
-SMALL_NETWORK = replace(
-    NetworkSettings(), width=100, penalty=0.0, dropout=0.2, learning_rate=0.01, early_stopping=False
-)
+SMALL_NETWORK = replace(NetworkSettings(), width=100, penalty=0.0, learning_rate=0.01, early_stopping=False)
