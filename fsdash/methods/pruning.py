@@ -10,9 +10,9 @@ import numpy as np
 import torch
 
 from fsdash.data.split import IMBALANCE_RATIO
+from fsdash.methods.linear import echo, own_variance, ridge_strength
 from fsdash.methods.ranking import Ranking, TrainingData, scores_from_order
 from fsdash.methods.reduction import encoded_category, sampled
-from fsdash.methods.linear import echo, own_variance, ridge_strength
 from fsdash.network.device import computing
 from fsdash.network.model import Network
 from fsdash.network.trainer import Trainer
