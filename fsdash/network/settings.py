@@ -81,7 +81,10 @@ class NetworkSettings(Settings):
         batch = min(rows, self.batch or (128 if rows <= 100_000 else 512))
         steps_an_epoch = math.ceil(rows / batch)
         # Learning is counted in steps, not epochs; the penalty needs more of them to do its work.
-        least = 600 if self.penalty and inputs <= 4_000 else 250
+        # At a high rate without it, more than a few would only memorise a small table.
+        least = (
+            (600 if inputs <= 4_000 else 250) if self.penalty else 150 if self.learning_rate >= 0.01 else 250
+        )
         steps = min(max((30 if self.penalty else 20) * steps_an_epoch, least), 3_000)
         return width, batch, self.epochs or max(3, math.ceil(steps / steps_an_epoch))
 
