@@ -54,7 +54,7 @@ class Visitor:
         self.received += len(data)
         message = ForwardMsg.FromString(data)
         kind, element = message.WhichOneof("type"), message.delta.new_element
-        if kind == "new_session" and not message.new_session.fragment_ids_this_run:
+        if kind == "new_session" and not message.metadata.run.fragment_ids:
             self.buttons, self.html, self.polled = {}, [], []
         elif kind == "navigation":
             self.page = message.navigation.page_script_hash

@@ -80,14 +80,17 @@ class NetworkSettings(Settings):
         width = self.width or (256 if inputs <= 4_000 else 128 if inputs <= 10_000 else 64)
         batch = min(rows, self.batch or (128 if rows <= 100_000 else 512))
         steps_an_epoch = math.ceil(rows / batch)
-        # Learning is counted in steps, not epochs; the penalty needs more of them to do its work.
-        # At a high rate without it, more than a few would only memorise a small table.
-        least = (
-            (600 if inputs <= 4_000 else 250) if self.penalty else 150 if self.learning_rate >= 0.01 else 250
-        )
-        steps = min(max((30 if self.penalty else 20) * steps_an_epoch, least), 3_000)
+        # Learning is counted in steps, not epochs. The penalty needs more of them to do its work;
+        # without it, and at a high rate, many would only memorise a small table.
+        if self.penalty:
+            passes, least = 30, 600 if inputs <= 4_000 else 250
+        else:
+            passes, least = 20, 150 if self.learning_rate >= 0.01 else 250
+        steps = min(max(passes * steps_an_epoch, least), 3_000)
         return width, batch, self.epochs or max(3, math.ceil(steps / steps_an_epoch))
 
 
 # The network that is retrained on a selection.
-SMALL_NETWORK = replace(NetworkSettings(), width=100, penalty=0.0, learning_rate=0.01, early_stopping=False)
+SMALL_NETWORK = replace(
+    NetworkSettings(), width=100, penalty=0.0, dropout=0.3, learning_rate=0.01, early_stopping=False
+)
