@@ -15,10 +15,10 @@ THINKING_SECONDS = (1, 4)  # before each click
 DISCONNECTED_SECONDS = 65  # Streamlit keeps a closed tab's session for a minute
 
 
-async def student(server: Server, seed: int) -> list[float]:
+async def student(server: Server, seed: int, sample: str = "digits") -> list[float]:
     random = np.random.default_rng(seed)
     await asyncio.sleep(random.uniform(0, THINKING_SECONDS[1]))
-    async with Visitor(server.url, "sample=digits") as visitor:
+    async with Visitor(server.url, f"sample={sample}") as visitor:
         await visitor.run("")
         for button in ("Train the baseline", "Choose a cutoff", "Retrain and compare"):
             await visitor.until(button)
@@ -30,7 +30,7 @@ async def student(server: Server, seed: int) -> list[float]:
 
 async def main(server: Server) -> None:
     pid = server.process.pid
-    await student(server, PEOPLE)
+    await student(server, PEOPLE, "planted")  # loads the code, but none of the class's results
     before, began = megabytes(family(pid)), time.perf_counter()
     with memory_samples(pid) as samples:
         waits = np.concatenate(await asyncio.gather(*(student(server, seed) for seed in range(PEOPLE))))
