@@ -23,6 +23,7 @@ _PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 _DRESSED = re.compile(r"([+-]?)[$€£¥]? ?([+-]?)([\d.,][\d.,' ]*?)([eE][+-]?\d+)? ?[%$€£¥]?", re.ASCII)
 _GROUPED = re.compile(r"[1-9]\d{0,2}(?:([.,' ])\d{3})(?:\1\d{3})*|[1-9]\d?(?:,\d\d)+,\d{3}", re.ASCII)
 _TYPOGRAPHY = str.maketrans("−–’\u00a0\u202f\u2009０１２３４５６７８９．，－＋", "--'   0123456789.,-+")
+_AROUND_A_NUMBER = "%$€£¥<>= "
 _EITHER_WAY = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _ONLY_WITH = {
     ",": re.compile(r"[+-]?[\d.' ]*,\d+([eE][+-]?\d+)?|[+-]?\d{1,3}(\.\d{3}){2,}"),
@@ -70,7 +71,7 @@ def decimal_mark(columns: Iterable[Sequence[str]], separator: str = ",") -> tupl
         joined = "".join(column)
         if "," not in joined and ("." not in joined or (votes["."] > 100 and not votes[","])):
             continue
-        cells = [cell.translate(_TYPOGRAPHY).strip("%$€£¥ ") for cell in column]
+        cells = [cell.translate(_TYPOGRAPHY).strip(_AROUND_A_NUMBER) for cell in column]
         for cell in cells:
             if _EITHER_WAY.fullmatch(cell):
                 doubtful = doubtful or cell

@@ -184,7 +184,12 @@ def unusable_label(label: str, classes: Classes, small: dict[str, int]) -> str |
     return None
 
 
-def too_small(label: str, small: dict[str, int]) -> str:
+def too_small(label: str, small: dict[str, int], classes: Classes) -> str:
+    if len(small) == len(classes.names) and classes.unlabelled > len(classes.y) / 2:
+        return (
+            f"{classes.unlabelled:,} of the {len(classes.y):,} rows have no label in {label!r}, which leaves "
+            "every class too small. If a class is written once above its rows, fill it down."
+        )
     some = ", ".join(
         f"{name[:60]!r} ({counted(rows, 'row') if rows else 'test rows only'})"
         for name, rows in list(small.items())[:5]

@@ -96,6 +96,11 @@ class Interpretation:
             raise InputError(self.table.lost_labels)
         if self.label is None:
             last = self.table.names[self.table.width - 1]
+            if len(self.table.names) == 1:
+                raise InputError(
+                    f"The file reads as one column, {last[:60]!r}. Set its separator; or, if each whole line "
+                    "is in quotation marks, split it with a spreadsheet's Text to Columns and save it again."
+                )
             plain = not (self.table.transposed or self.table.annotations.size)
             why = f", and the last, {last!r}, is continuous or holds no classes" if plain else ""
             raise InputError(
@@ -111,7 +116,7 @@ class Interpretation:
         self.classes, self.small = classes, small
         self.notes += classes.notes
         if small:
-            raise InputError(too_small(name, small))
+            raise InputError(too_small(name, small, classes))
         if not learning.all() and not (classes.y[~learning] >= 0).any():
             raise InputError(
                 f"No test row has a label in {name!r}. Add their labels, or go without that test part and "

@@ -20,7 +20,7 @@ _SUBJECT = _any_of(
 _ITEM = _any_of(
     "sample row record case serial specimen obs observation instance image file account order ticket s sl sr"
 )
-_LABEL = _any_of("label labels class classes target targets outcome diagnosis")
+_LABEL = _any_of("label labels class classes target targets outcome diagnosis diagnose klasse classe clase")
 # The first pattern that matches the name's words gives its hint.
 _HINTS = {
     "index": r"|unnamed \d+(?: \d+)?|(?:row ?)?(?:index|idx)|level 0|index level \d+|row ?names?|no|nr",

@@ -8,6 +8,7 @@ from fsdash.data.names import counted, listing, numbered
 from fsdash.data.table import Table
 
 _LONGEST_FOOTER = 20
+_WIDEST_REMARK = 20
 _SUMMARY = re.compile(
     r"((grand |sub)?totals?|sum|summe|gesamt|mean|average|avg|median|st\.?d(ev)?|sd|min|max|count)\.?:?",
     re.IGNORECASE,
@@ -50,8 +51,20 @@ def clear_margins(table: Table) -> None:
     )
     if not table.named:  # a numbered column keeps its place, unless it only comes from a final separator
         spacers &= np.cumsum(used[::-1])[::-1] == 0
+    if table.named and spacers.any():
+        _set_aside_remarks(table, np.flatnonzero(spacers))
     table.keep_columns(~spacers)
     table.free_form = True
+
+
+def _set_aside_remarks(table: Table, spacers: np.ndarray) -> None:
+    """A legend or a few sums, right of the table and an empty column apart."""
+    for column in range(table.width - 1, max(spacers[0], table.width - _WIDEST_REMARK), -1):
+        if np.count_nonzero(table.cells(column) != "") > table.n_rows / 4:
+            spacers = spacers[spacers > column]
+            break
+    for column in range(spacers[0] + 1, table.width)[-_WIDEST_REMARK:] if len(spacers) else ():
+        table.declared[table.names[column]] = ("ignored", "a remark beside the table")
 
 
 def _end_of_data(table: Table, filled: np.ndarray, numbers: np.ndarray) -> int:

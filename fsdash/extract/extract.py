@@ -9,9 +9,9 @@ from typing import Any, Literal
 
 import numpy as np
 
+from fsdash.data.trajectory_columns import BLOCKS, COLUMNS
 from fsdash.errors import InputError
 from fsdash.extract.archive import Archive, new_archive
-from fsdash.extract.columns import BLOCKS, COLUMNS
 from fsdash.extract.item import Items, Skipped
 from fsdash.extract.labels import Labels, label_items
 from fsdash.extract.previews import preview_arrays

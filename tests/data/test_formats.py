@@ -292,6 +292,14 @@ def test_dense_trajectories(random, tmp_path):
     assert [data.blocks.count(name) for name in ("trajectory", "HOG", "HOF", "MBHx")] == [30, 96, 108, 96]
     np.testing.assert_allclose(data.X[-3:], rows[:, 10:], rtol=1e-6)
     assert "person05" in data.notes[-1]
+    assert (data.feature_names[0], data.feature_names[30]) == ("trajectory_t01_dx", "HOG_t1_x1_y1_right")
+
+
+def test_trajectory_files_with_weizmann_names(random, tmp_path):
+    for name in ("daria_run", "daria_walk", "eli_run", "eli_walk", "lena_run1", "lena_run2", "lena_walk1"):
+        np.savetxt(tmp_path / f"{name}.avi.txt", random.random((3, 436)))
+    data = load_dataset(tmp_path)
+    assert (data.class_names, sorted(set(data.groups))) == (["run", "walk"], ["daria", "eli", "lena"])
 
 
 def test_vehiclex(X, tmp_path):

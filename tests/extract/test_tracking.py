@@ -7,7 +7,7 @@ import pytest
 
 pytest.importorskip("cv2")
 
-from fsdash.extract.columns import BLOCKS, COLUMNS
+from fsdash.data.trajectory_columns import BLOCKS, COLUMNS
 from fsdash.extract.descriptors import HOF, HOG, MBH_X, MBH_Y, patch_histograms
 from fsdash.extract.settings import ClipSettings
 from fsdash.extract.tracking import is_informative, trajectories

@@ -63,6 +63,7 @@ _MEDIA = {".jpg", ".jpeg", ".png", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".a
 _NOT_DATA = re.compile(
     r"readme.*|licen[cs]e.*|index|.*\.(names|md|pdf|docx?|html?|py|r|ipynb)", re.IGNORECASE
 )
+_TRAINING = re.compile(r"(?<![a-z])train(ing)?(_?(set|data))?\.", re.IGNORECASE)
 _LIBSVM_LINE = re.compile(r"[-+\d.,eE]++(\s++(qid|\d++):[-+\w.]++)*+\s*+(#.*)?")
 _DEEPEST_PACKING = 3
 
@@ -155,7 +156,7 @@ def _read_text(path: Path, options: LoadOptions, progress: Progress) -> Table:
         return geo.read_geo(path, options, progress)
     if any(":" in line for line in lines) and all(_LIBSVM_LINE.fullmatch(line) for line in lines):
         return _labelled("LIBSVM", libsvm.read_libsvm(path, options, progress))
-    if re.match(r'<(!doctype|html|\?xml)|\[?\s*\{\s*("|$)|\[$', first, re.IGNORECASE):
+    if re.match(r'<(!doctype|html|table|\?xml)|\[?\s*\{\s*("|$)|\[$', first, re.IGNORECASE):
         raise InputError(
             "The file is a web page, XML or JSON, not a table. Save the table as CSV or Parquet."
         )
@@ -190,7 +191,10 @@ def _read_folder(folder: Path, options: LoadOptions, progress: Progress, depth: 
         raise InputError("There is no data file in it. Choose a table, or a folder that holds one.")
     if len(tables) == 1:
         return _read_path(next(iter(tables.values())), options, progress, depth)
-    name = chosen_sheet(options, list(tables)) or max(tables, key=lambda name: tables[name].stat().st_size)
+    # A competition's test file may be the larger, and has no labels.
+    training = [name for name, file in tables.items() if _TRAINING.search(file.name)]
+    largest = max(training or tables, key=lambda name: tables[name].stat().st_size)
+    name = chosen_sheet(options, list(tables)) or largest
     table = _read_path(tables[name], dataclasses.replace(options, sheet=None), progress, depth)
     table.sheets, table.sheet = list(tables)[:1000], name
     return table

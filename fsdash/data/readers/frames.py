@@ -10,6 +10,7 @@ import pandas as pd
 
 from fsdash.data.cells import decimal_mark, number, spell
 from fsdash.data.limits import check_shape
+from fsdash.data.measurements import read_measurements
 from fsdash.data.names import ROW_NAMES, hint
 from fsdash.data.options import LoadOptions
 from fsdash.data.table import Table
@@ -91,6 +92,7 @@ class TableBuilder:
             raise InputError("The file has column names but no rows. Save it again with its data.")
         table = Table.of(self._numbers, self.names, Words.joined(self._words, axis=0))
         table.named, table.notes = self.named, self.notes
+        read_measurements(table, self.decimal or ".")
         return table
 
 

@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from dataclasses import dataclass
+from itertools import accumulate
 
 import numpy as np
 
@@ -33,12 +34,16 @@ def find_header(grid: list[list[str]], chosen: int | None) -> Header:
     row = sample.header_row() if chosen is None else chosen - 1 if chosen else None
     start = sample.first_full_row() if row is None else row
     above = sum(index < start for index in filled)
-    notes = [f"Skipped {counted(above, 'row')} above the table."] if above else []
     if row is None:
+        notes = _skipped(above)
         if chosen is None:
             notes.append("The first row looks like data, not a header, so the columns are numbered.")
         return Header([""] * sample.width, start, False, notes)
-    names = [" ".join(name.split()) if "\n" in name else name for name in grid[row]]
+    names = grid[row]
+    if chosen is None and (levels := sample.two_levels(row)):
+        names, row = _joined(*(grid[level] for level in levels), own=names), levels[1]
+        above = sum(index < levels[0] for index in filled)
+    names = [" ".join(name.split()) if "\n" in name else name for name in names]
     first = [grid[index][0] for index in filled if index > row and grid[index][0]]
     has_row_names = len(set(first)) >= 0.9 * len(first) > 0 and not any(
         number(cell) % 1 > 0 for cell in first
@@ -48,7 +53,23 @@ def find_header(grid: list[list[str]], chosen: int | None) -> Header:
     is_index = len(set(first)) >= 10 and all(map(str.isdecimal, first))  # it repeats in stacked tables
     if (has_row_names or is_index) and not names[0]:
         names[0] = ROW_NAMES
-    return Header(names + [""] * (sample.width - len(names)), row + 1, True, notes)
+    return Header(names + [""] * (sample.width - len(names)), row + 1, True, _skipped(above))
+
+
+def _skipped(rows: int) -> list[str]:
+    return [f"Skipped {counted(rows, 'row')} above the table."] if rows else []
+
+
+def _joined(upper: list[str], lower: list[str], own: list[str]) -> list[str]:
+    """A heading that spans several columns goes in front of each one's name."""
+    headings = list(accumulate(upper, lambda before, cell: cell or before))
+    spans, names = Counter(headings), []
+    for heading, top, name, chosen in zip(headings, upper, lower, own, strict=True):
+        if spans[heading] > 1 and heading and name not in ("", heading) and not hint(name):
+            names.append(f"{heading} {name}")
+        else:
+            names.append(name if name and hint(name) else chosen or top or name)
+    return names
 
 
 class _Sample:
@@ -107,6 +128,18 @@ class _Sample:
             return max(candidates, key=lambda row: (self._variety(row), row + 1 in self.filled, -row))
         first = self.first_full_row()
         return first if self._names_columns(first) else None
+
+    def two_levels(self, row: int) -> tuple[int, int] | None:
+        """The header's row and its neighbour, where the upper one spans names that repeat in the lower."""
+        for upper, lower in ((row, row + 1), (row - 1, row)):
+            if upper < 0 or lower >= len(self.grid) or len(self.grid[upper]) != len(self.grid[lower]):
+                continue
+            headings, names = (self.cells[level, self.numeric] for level in (upper, lower))
+            spanning = 1 < len(set(headings) - {""}) < len(headings) - 1
+            worded = self._is_wordy(lower) and (self.kinds[lower, self.numeric] == _WORD).mean() > 0.7
+            if spanning and worded and (upper == row or len(set(names)) < len(names)):
+                return upper, lower
+        return None
 
     def _variety(self, row: int) -> int:
         return len(set(self.cells[row]) - {""}) + self.is_one_short(row)

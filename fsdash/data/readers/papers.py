@@ -6,19 +6,18 @@ from xml.etree import ElementTree
 
 import numpy as np
 
+from fsdash.data.item_paths import folder_classes, split_parts, subjects
 from fsdash.data.limits import check_shape
 from fsdash.data.names import counted, listing
 from fsdash.data.readers.numpy_files import load_array
 from fsdash.data.table import Table
+from fsdash.data.trajectory_columns import BLOCKS, COLUMNS
 from fsdash.errors import InputError
 from fsdash.progress import Progress
 
 # After 10 values that describe the track, in the order of Wang and Schmid's tool.
 _METADATA = 10
-_BLOCKS = {"trajectory": 30, "HOG": 96, "HOF": 108, "MBHx": 96, "MBHy": 96}
-_WIDTH = _METADATA + sum(_BLOCKS.values())
-_KTH_CLIP = re.compile(r"(person\d+)_([A-Za-z]+)(_.*)?")
-_WEIZMANN_CLIP = re.compile(r"([A-Za-z]+)_([A-Za-z]+\d?)")
+_WIDTH = _METADATA + len(COLUMNS)
 _VEHICLE_ROLES = {"typeID": "label", "vehicleID": "group"}
 _PARTS = {"train", "val", "valid", "validation", "test"}
 
@@ -54,34 +53,27 @@ def read_trajectories(folder: Path, files: list[Path], progress: Progress) -> Ta
             raise InputError(
                 f"{file.name!r} does not have {_WIDTH} numbers on every line. Extract that clip again."
             ) from error
-    blocks = {f"{block}_{index + 1}": block for block, size in _BLOCKS.items() for index in range(size)}
-    table = Table.of(np.concatenate(clips), list(blocks))
-    described = [_describe_clip(file.relative_to(folder)) for file in files]
+    table = Table.of(np.concatenate(clips), COLUMNS)
+    names = [file.relative_to(folder).with_name(file.name.partition(".")[0]).as_posix() for file in files]
+    actions = folder_classes(names, "")
     rows = [len(clip) for clip in clips]
-    roles = {"clip": "clip", "action": "label", "subject": "group", "split": "split"}
-    for name, role in roles.items():
-        values = np.array([clip.get(name, "") for clip in described], dtype=object)
+    described = {
+        ("clip", "clip"): {name: name for name in names},
+        ("action", "label"): actions,
+        ("subject", "group"): subjects(actions),
+        ("split", "split"): split_parts(names),
+    }
+    for (name, role), of_clip in described.items():
+        values = np.array([of_clip.get(clip, "") for clip in names], dtype=object)
         if len(set(values)) > 1 and (values.all() or role == "label"):
             table.attach({name: np.repeat(values, rows)})
             table.declared[name] = (role, "from the names of the clips' files and folders")
-    table.blocks, table.format = blocks, "dense trajectories"
+    table.blocks, table.format = dict(zip(COLUMNS, BLOCKS, strict=True)), "dense trajectories"
     table.transposed = table.can_flip = False
     table.notes.append(f"The first {_METADATA} values of each line describe the track and are not features.")
     if empty:
         table.notes.append(f"Left out {counted(len(empty), 'clip')} with no trajectory: {listing(empty)}.")
     return table
-
-
-def _describe_clip(path: Path) -> dict[str, str]:
-    stem = path.name.partition(".")[0]
-    folders = [name for name in path.parts[:-1] if name.lower() not in _PARTS]
-    clip = {"clip": (path.parent / stem).as_posix()}
-    clip["split"], parent = _part(path), folders[-1] if folders else ""
-    # In walk/daria_walk the first word is a person; in walk/walk_left it is not.
-    named = _WEIZMANN_CLIP.fullmatch(stem) if not (parent and stem.startswith(parent)) else None
-    if match := _KTH_CLIP.fullmatch(stem) or named:
-        return clip | {"subject": match[1], "action": parent if named and parent else match[2]}
-    return clip | {"action": parent}
 
 
 def _part(path: Path) -> str:

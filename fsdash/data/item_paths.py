@@ -8,7 +8,8 @@ from fsdash.data.parts import looks_like_split
 
 # KTH's person01_boxing_d1, and UCF101's v_Archery_g01_c01, whose group is one filming.
 NUMBERED_SUBJECT = re.compile(r"(?<![a-z])(?:person|subject|actor)[_-]?\d+|(?<=_)g\d+(?=_c\d+$)")
-KTH_NAME = re.compile(r"person\d+_([a-z]+)_d\d")
+# With no class folders: KTH's names, and Weizmann's daria_walk or lena_walk2.
+CLASS_IN_NAME = re.compile(r"person\d+_([A-Za-z]+)(?:_.*)?|[a-z]+_([a-z]+)\d?")
 
 
 def folder_classes(names: list[str], fallback: str) -> dict[str, str]:
@@ -20,8 +21,8 @@ def folder_classes(names: list[str], fallback: str) -> dict[str, str]:
         classes = {name: path[level] for name, path in folders.items() if len(path) > level}
         if len(set(classes.values())) > 1:
             return classes
-    if all(matches := [KTH_NAME.match(PurePosixPath(name).stem) for name in names]):
-        return {name: match[1] for name, match in zip(names, matches, strict=True) if match}
+    if all(matches := [CLASS_IN_NAME.fullmatch(PurePosixPath(name).stem) for name in names]):
+        return {name: match[1] or match[2] for name, match in zip(names, matches, strict=True) if match}
     shared = min(folders.values(), key=len)
     return dict.fromkeys(names, shared[-1] if shared else fallback)
 
