@@ -20,6 +20,7 @@ from fsdash.progress import Progress
 from fsdash.settings import Settings
 
 _MOST_ROWS, _MOST_CELLS = 50_000, 1 << 26
+_BLOCK_CELLS = 1 << 20
 _FEW_ROWS = 500
 _LEAST_ROWS_TO_REPEAT = 5  # repeating a smaller class would only teach its noise
 _SCREENED = 1_000  # with few rows, the linear model alone cuts down to this many features
@@ -41,13 +42,13 @@ class _Survivors:
     """The features still in play, and their inputs."""
 
     def __init__(self, data: TrainingData) -> None:
-        self.X, self.features = data.X, np.arange(data.n_features)
+        self.X, self.features = _damped(data), np.arange(data.n_features)
         self.source, self.shares = data.source, data.shares
         self.removed: list[int] = []
         if data.categories:
             # Each indicator is too faint to hold its own against noise and penalty, so a summary joins them.
             summaries = [encoded_category(data, feature).astype(np.float32) for feature in data.categories]
-            self.X = np.column_stack([data.X, *summaries])
+            self.X = np.column_stack([self.X, *summaries])
             self.source = np.append(data.source, list(data.categories))
             self.shares = np.append(data.shares, np.ones(len(summaries)))
 
@@ -130,6 +131,24 @@ class _Pruning:
         if say < 0.05 or min(left.X.shape) > _MOST_SQUARED:
             return left.pooled(strength)
         return (1 - say) * left.pooled(strength) + say * left.pooled(ridge_strength(left.X, self.y))
+
+
+def _damped(data: TrainingData) -> np.ndarray:
+    """The inputs, with the square root taken of those that sit at their minimum in most rows.
+
+    Such a column is a count, and that a word occurs says more than how often.
+    """
+    low = data.X.min(axis=0)
+    counts = (np.equal(data.X, low).mean(axis=0) > 0.5) & (data.shares == 1)
+    if not counts.any():
+        return data.X
+    X, step = data.X.copy(), max(1, _BLOCK_CELLS // len(low))
+    for start in range(0, len(X), step):
+        block = X[start : start + step]
+        np.copyto(block, np.sqrt(block - low), where=counts)
+    X -= np.where(counts, X.mean(axis=0), 0)
+    X /= np.where(counts, np.sqrt(np.einsum("ij,ij->j", X, X) / len(X)) + 1e-12, 1)
+    return X
 
 
 def _repeated_rows(y: np.ndarray, seed: int) -> np.ndarray:

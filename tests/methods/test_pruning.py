@@ -57,3 +57,11 @@ def test_inputs_that_move_together_have_less_of_their_own_and_echo_each_other():
     own, heard = own_variance(X), echo(X, np.eye(400)[0])
     assert own[:50].max() < own[50:].min() / 2
     assert heard[:50].min() > 0.8 > 0.3 > heard[50:].max()
+
+
+def test_a_word_is_found_although_one_text_repeats_it_endlessly(ranked):
+    random, y = np.random.default_rng(0), np.arange(600) % 2
+    X = random.poisson(0.2, size=(600, 50)).astype(float)
+    X[:, 9], X[:, 30] = random.poisson(0.02 + 0.9 * y), random.poisson(0.15 + 0.15 * y)
+    X[0, 9] = 300
+    assert ranked("pruning", X, y).order[0] == 9
