@@ -10,7 +10,7 @@ from fsdash.data.dataset import Dataset
 from fsdash.data.split import Fold
 from fsdash.evaluation.fitting import Fit, Model
 from fsdash.evaluation.folds import Experiment
-from fsdash.evaluation.measures import Scorer, confusion_matrix, percentile_interval
+from fsdash.evaluation.measures import Scorer, confusion_matrix
 from fsdash.evaluation.projection import principal_components
 from fsdash.evaluation.sweep import held_rows
 from fsdash.progress import Progress
@@ -83,7 +83,7 @@ def compare(
         arms[arm] = {
             "measures": {name: scorer.interval(name, values) for name, values in scores[arm].items()},
             "difference": {
-                name: percentile_interval(v - scores["all"][name]) for name, v in scores[arm].items()
+                name: scorer.resampled_interval(v - scores["all"][name]) for name, v in scores[arm].items()
             },
             "weights": round(np.median([outcome.weights for outcome in outcomes])),
             "inputs": round(np.median([outcome.inputs for outcome in outcomes])),
@@ -93,7 +93,7 @@ def compare(
     honest = [
         scores[arm]["balanced_accuracy"] for arm in ("all", "nested" if "nested" in arms else "selected")
     ]
-    lead = percentile_interval(scores["pca"][measure] - scores["selected"][measure])
+    lead = scorer.resampled_interval(scores["pca"][measure] - scores["selected"][measure])
     return Comparison(
         k=k,
         selected=experiment.main.order(progress.quiet())[:k].tolist(),
@@ -101,7 +101,8 @@ def compare(
         arms=arms,
         pca_lead=[value or 0.0 for value in lead],
         signal=any(
-            s[0] - scorer.chance > _SIGNAL_ERRORS * scorer.error("balanced_accuracy", s) for s in honest
+            s[0] - scorer.chance > _SIGNAL_ERRORS * scorer.widening * scorer.error("balanced_accuracy", s)
+            for s in honest
         ),
         chance=scorer.chance,
         rows=len(np.unique(rows)),

@@ -1,7 +1,7 @@
 """Scores of held-out predictions, with uncertainty from resampling whole groups."""
 
 import numpy as np
-from scipy import sparse
+from scipy import sparse, special
 
 from fsdash.data.dataset import Dataset
 
@@ -33,6 +33,9 @@ class Scorer:
         random = np.random.default_rng(0)
         units, unit = np.unique(rows if dataset.units is None else dataset.units[rows], return_inverse=True)
         self.n_units = len(units)
+        # Resampling a few units understates their spread, just as z does where Student's t is due.
+        freedom = max(len(units) - 1, 1)
+        self.widening = float(special.stdtrit(freedom, 0.975) / _Z * np.sqrt(1 + 1 / freedom))
         count = min(len(units), _MOST_UNITS)
         self._unit = (random.permutation(len(units)) % count)[unit]
         draws = random.integers(count, size=(resamples, count)) + count * np.arange(resamples)[:, None]
@@ -97,11 +100,20 @@ class Scorer:
         share = (score * rows + 0.5) / (rows + 1)
         return float(np.sqrt(share * (1 - share) / rows))
 
+    def resampled_interval(self, scores: np.ndarray) -> list[float | None]:
+        """Value, low and high of a 95% interval, for a score or a difference; None where it is undefined."""
+        if np.isnan(value := scores[0]):
+            return [None, None, None]
+        ends = value + self.widening * (np.nanpercentile(scores, [2.5, 97.5]) - value)
+        return [float(value), *np.clip(ends, -1, 1).tolist()]
+
     def interval(self, measure: str, scores: np.ndarray) -> list[float | None]:
         """Value, low, high. Resampling a perfect score gives no width, so Wilson's interval is a floor."""
-        value, low, high = percentile_interval(scores)
-        if value is None or low is None or high is None or (low < high and "accuracy" not in measure):
+        value, low, high = self.resampled_interval(scores)
+        if value is None or low is None or high is None:
             return [value, low, high]
+        if low < high and "accuracy" not in measure:
+            return [value, max(low, 0.0), high]
         rows = self._rows_behind(measure)
         centre = (value + _Z**2 / (2 * rows)) / (1 + _Z**2 / rows)
         half = _Z * np.sqrt(value * (1 - value) / rows + (_Z / (2 * rows)) ** 2) / (1 + _Z**2 / rows)
@@ -109,13 +121,6 @@ class Scorer:
 
     def _rows_behind(self, measure: str) -> float:
         return float(self._rows["accuracy" if measure == "accuracy" else "balanced"])
-
-
-def percentile_interval(scores: np.ndarray) -> list[float | None]:
-    """Value, low and high of a 95% interval; None where the measure is undefined."""
-    if np.isnan(scores[0]):
-        return [None, None, None]
-    return [float(scores[0]), *np.nanpercentile(scores, [2.5, 97.5]).tolist()]
 
 
 def confusion_matrix(y: np.ndarray, predicted: np.ndarray, n_classes: int) -> np.ndarray:

@@ -44,6 +44,16 @@ def test_intervals_widen_when_errors_come_in_groups():
     assert widths[1] > 5 * widths[0]
 
 
+def test_intervals_from_four_groups_still_cover_the_truth():
+    random, y, group, covered = np.random.default_rng(0), np.arange(800) % 2, np.arange(800) // 200, 0
+    grouped = scorer(y, groups=group.astype(str))
+    for _ in range(200):
+        right = random.random(800) < random.normal(0.7, 0.08, 4)[group]
+        _, low, high = grouped.interval("accuracy", grouped.score("accuracy", np.where(right, y, 1 - y)))
+        covered += low < 0.7 < high
+    assert covered >= 180
+
+
 def test_a_group_that_is_hard_at_every_k_does_not_excuse_a_worse_k():
     y, group = np.arange(900) % 2, np.arange(900) // 300
     best = np.where((group == 0) & (np.arange(900) % 3 == 0), 1 - y, y)
