@@ -78,7 +78,7 @@ class Cutoff {
     Object.assign(this, { data, send });
     if (news && !this.dragging && !this.pause) this.k = data.k;
     this.handle.dataset.saved = data.k;
-    this.total.textContent = `of ${data.count.toLocaleString("en")} features`;
+    this.total.textContent = `of ${data.count.toLocaleString("en")} feature${data.count === 1 ? "" : "s"}`;
     Object.assign(this.typed, { min: data.least, max: data.count });
   }
 

@@ -1,13 +1,14 @@
 import streamlit as st
 
 from fsdash.charts.comparison import confusion_chart, control_chart, interval_chart, two_class_chart
+from fsdash.data.names import counted
 from fsdash.evaluation.comparison import Comparison
 from fsdash.evaluation.control import SHUFFLES
 from fsdash.evaluation.finding import has_signal
 from fsdash.evaluation.measures import MEASURES, measure_title
 from fsdash.report.tables import comparison_caption, comparison_table, repeated_testing_warning
 from fsdash.study import plans, steps
-from fsdash.ui import jobs, page, text
+from fsdash.ui import jobs, page, session, text
 from fsdash.ui.chart import chart
 from fsdash.ui.forms import settings_form
 
@@ -36,7 +37,8 @@ with actions:
         )
 
 if comparison is None:
-    chosen = f"the top {study.k:,} features by {study.method.title}"
+    session.redraw_if_damaged()
+    chosen = f"the top {counted(study.k, 'feature')} by {study.method.title}"
     text.notice(
         f"Retraining on {chosen}. The sidebar shows the progress."
         if running
@@ -76,6 +78,8 @@ def confusions(comparison: Comparison) -> None:
             chart(
                 confusion_chart(matrix, classes), f"confusion {default}", f"Confusion matrix, {arm}", height
             )
+    if (folds := study.split.folds) and folds[-1].repeat:
+        text.caption(f"Counts are the mean over {folds[-1].repeat + 1} repeats of the folds.")
 
 
 def two_classes(comparison: Comparison) -> None:

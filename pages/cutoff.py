@@ -54,11 +54,13 @@ with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         reason = "The smallest k that scores within one standard error of the best k."
         suggestion("Within 1 SE", cutoff.within_one_error(curve), reason, automatic=not ranking.subset_size)
     if method.additive:
-        falling = np.sort(scores)[::-1]
-        suggestion("Knee", cutoff.knee(falling), "Where the sorted curve bends from steep to flat.")
+        # Pinned features come first whatever their score, and push the others back.
+        best = np.argsort(-scores, kind="stable")
+        knee = int(best[: cutoff.knee(scores[best])].max()) + 1
+        suggestion("Knee", knee, "Where the sorted curve bends from steep to flat.")
         share = st.session_state.get("share", cutoff.DEFAULT_SHARE)
         reason = f"The fewest features that hold this share of the total {method.score_name}."
-        suggestion(f"{share:.0%} of total", cutoff.share_of_total(falling, share), reason)
+        suggestion(f"{share:.0%} of total", cutoff.share_of_total(scores, share), reason)
         with st.popover("Share", type="tertiary"):
             shares = [0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99]
             st.select_slider("Share of the total", shares, cutoff.DEFAULT_SHARE, "{:.0%}".format, key="share")

@@ -14,6 +14,7 @@ from fsdash.charts.theme import (
     line,
     marker_line,
     named_axis,
+    score_axis,
     titled,
 )
 from fsdash.evaluation.comparison import Comparison
@@ -30,7 +31,7 @@ def interval_chart(comparison: Comparison, measure: str) -> Figure:
         value, low, high = results["measures"][measure]
         if value is not None:
             colour = ARM_COLOURS[arm]
-            bar = line([low, high], [place] * 2, "", colour, hoverinfo="skip")
+            bar = line([low, high], [place] * 2, "", colour, markers=True, hoverinfo="skip")
             dot = line([value], [place], "", colour, mode="markers+text", text=[f"{value:.1%}"])
             dot |= {
                 "marker": {"color": colour, "size": 12},
@@ -42,7 +43,7 @@ def interval_chart(comparison: Comparison, measure: str) -> Figure:
     everything = comparison.arms["all"]["measures"][measure][0]
     return figure(
         traces,
-        x=titled(f"Test {MEASURES[measure]}, with its 95% interval", tickformat=".0%"),
+        x=score_axis(f"Test {MEASURES[measure]}, with its 95% interval"),
         y=named_axis([comparison.title(arm) for arm in comparison.arms], downwards=True),
         shapes=[] if everything is None else [marker_line(everything)],
         showlegend=False,

@@ -6,7 +6,19 @@ from typing import Any
 
 import numpy as np
 
-from fsdash.charts.theme import BLUE, GREY, PALETTE, Figure, band, faded, figure, line, marker_line, titled
+from fsdash.charts.theme import (
+    BLUE,
+    GREY,
+    PALETTE,
+    Figure,
+    band,
+    faded,
+    figure,
+    line,
+    marker_line,
+    score_axis,
+    titled,
+)
 from fsdash.evaluation.measures import MEASURES
 from fsdash.evaluation.stability import Stability
 from fsdash.evaluation.sweep import Curve, Reference
@@ -82,9 +94,7 @@ def curve_chart(
         traces.append(line(reference.ks, reference.random_scores, "Random columns", GREY, dash="dot"))
         traces.append(line([1, count], [reference.all_score] * 2, "All features", GREY, dash="dash"))
     measure = next((MEASURES[curve.measure] for curve in curves.values()), "score")
-    y = titled(
-        f"Validation {measure}", tickformat=".0%", hoverformat=".1%", **({} if traces else {"range": [0, 1]})
-    )
+    y = score_axis(f"Validation {measure}", hoverformat=".1%", **({} if traces else {"range": [0, 1]}))
     return figure(traces, x=k_axis(count), y=y, shapes=[marker_line(k)] if k else [], showlegend=True)
 
 

@@ -63,7 +63,7 @@ def distribution_chart(dataset: Dataset, feature: int, profile: FeatureProfile) 
         }
         for index, label in enumerate(classes)
     ]
-    title = text(name, 50) + (" (log)" if name in dataset.logged else "")
+    title = text(name, 34) + (" (log)" if name in dataset.logged else "")
     return figure(boxes, x=titled(title), y=named_axis(classes, downwards=True), showlegend=False)
 
 

@@ -34,11 +34,14 @@ RAMP = [[0, "rgba(43,131,201,0.06)"], [1, "rgba(43,131,201,1)"]]
 _LONGEST_NAME = 26
 
 
+def shortened(name: str, longest: int) -> str:
+    """Long names often differ only at their end, so the middle goes."""
+    return name if len(name) <= longest else f"{name[: longest // 2]}…{name[-(longest // 2 - 1) :]}"
+
+
 def text(name: str, longest: int = _LONGEST_NAME) -> str:
     """A user's name for something, shortened and made inert: Plotly reads tags in text."""
-    if len(name) > longest:
-        name = f"{name[: longest // 2]}…{name[-(longest // 2 - 1) :]}"
-    return html.escape(name, quote=False)
+    return html.escape(shortened(name, longest), quote=False)
 
 
 def class_style(index: int) -> dict[str, str]:
@@ -102,10 +105,16 @@ def named_axis(
         "tickvals": list(range(len(names))),
         "ticktext": [text(name, longest) for name in names],
         "showgrid": False,
+        "ticklabeloverflow": "allow",  # Plotly would hide a slanted name that nears the edge
     }
     ends = [-0.5, len(names) - 0.5]
     small = {"tickfont": {"size": 9}} if len(names) > 15 else {}
     return axis | small | {"range": ends[::-1] if downwards else ends}
+
+
+def score_axis(title: str, **more: Any) -> dict[str, Any]:
+    """Round a line that is flat at 100%, Plotly would draw an axis up to 200%."""
+    return titled(title, tickformat=".0%", autorangeoptions={"clipmin": -0.02, "clipmax": 1.02}, **more)
 
 
 def titled(title: str, **more: Any) -> dict[str, Any]:

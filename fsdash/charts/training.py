@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from fsdash.charts.theme import BLUE, ORANGE, Figure, figure, line, marker_line, titled
+from fsdash.charts.theme import BLUE, ORANGE, Figure, figure, line, marker_line, score_axis, titled
 
 History = Mapping[str, list[float]]
 
@@ -14,11 +14,7 @@ def training_chart(history: History, quantity: str, best_epoch: int | None = Non
         line(epochs, history.get(f"{part}_{quantity}", []), name, colour, markers=len(epochs) < 25)
         for part, name, colour in (("train", "Training", BLUE), ("validation", "Validation", ORANGE))
     ]
-    y = (
-        titled("Loss, with the penalty", rangemode="tozero")
-        if quantity == "loss"
-        else titled("Accuracy", tickformat=".0%")
-    )
+    y = titled("Loss, with the penalty", rangemode="tozero") if quantity == "loss" else score_axis("Accuracy")
     shapes = [marker_line(best_epoch)] if best_epoch else []
     return figure(traces, x=titled("Epoch", rangemode="tozero"), y=y, shapes=shapes, hovermode="x unified")
 
@@ -28,6 +24,4 @@ def search_chart(history: History) -> Figure:
         line(history["generation"], history[key], name, colour, markers=True)
         for key, name, colour in (("best", "Best", BLUE), ("mean", "Mean", ORANGE))
     ]
-    return figure(
-        traces, x=titled("Generation"), y=titled("Fitness", tickformat=".0%"), hovermode="x unified"
-    )
+    return figure(traces, x=titled("Generation"), y=score_axis("Fitness"), hovermode="x unified")

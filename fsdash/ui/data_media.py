@@ -51,6 +51,8 @@ def form() -> None:
 
 
 def _start(archive: Any, path: str, labels: Any, extraction: dict[str, Any]) -> None:
+    if not archive and hosting().classroom:
+        raise InputError("Upload a zip of the images or clips first.")
     if bool(archive) == bool(path):
         raise InputError("Give the images or clips in one way: upload a zip, or type a path.")
 

@@ -6,7 +6,9 @@ import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from fsdash.charts.classes import MOST_CLASSES, balance_chart
+from fsdash.charts.theme import shortened
 from fsdash.data.dataset import Dataset
+from fsdash.data.names import counted
 from fsdash.data.options import CHECK
 from fsdash.errors import InputError
 from fsdash.extract.previews import skipped_items
@@ -90,7 +92,7 @@ def _finding(study: Study, summary: Summary) -> str:
     details = [f"{len(data.categories):,} categorical"] if data.categories else []
     if gaps := summary.get("gap_share"):
         details.append(f"{gaps:.1%} gaps" if gaps >= 0.001 else "a few gaps")
-    features = f"{data.n_features:,} features" + (f" ({', '.join(details)})" if details else "")
+    features = counted(data.n_features, "feature") + (f" ({', '.join(details)})" if details else "")
     split = f"{study.split.title}." if study.split.folds else study.split.reason
     return f"{data.n_rows:,} rows, {features} and {data.n_classes:,} classes. {split}"
 
@@ -120,12 +122,18 @@ def _tabs(study: Study, summary: Summary) -> None:
 
 def _preview(summary: Summary, aside: list[int]) -> None:
     preview, names = summary["preview"], summary["columns"]["name"]
-    st.dataframe(preview, hide_index=True, height=242, row_height=26)
+    # One long name or value would otherwise fill the whole preview.
+    narrow = {
+        name: st.column_config.Column(width=190)
+        for name, cells in preview.items()
+        if max(len(str(cell)) for cell in (name, *cells)) > 30
+    }
+    st.dataframe(preview, hide_index=True, height=242, row_height=26, column_config=narrow)
     shown = "" if len(preview) == len(names) else f", in {len(preview)} of {len(names):,} columns"
     sheet = f", {summary['sheet']}" if len(summary["sheets"]) > 1 else ""
     caption = f"The first rows{shown}. Read as {summary['format']}{sheet}."
     if aside:
-        some = ", ".join(names[place][:24] for place in aside[:4])
+        some = ", ".join(shortened(names[place], 24) for place in aside[:4])
         caption += f" Set aside: {some}" + (f" and {len(aside) - 4:,} more." if len(aside) > 4 else ".")
     text.caption(caption)
 

@@ -30,6 +30,8 @@ def uploader(label: str, key: str, take: Callable[[UploadedFile], Any] | None = 
             take(file)
 
     limit = UPLOAD_MEGABYTES if hosting().classroom else None
+    # A file over the limit only turns red, in the place where the widget states that limit.
+    label += f" (up to {limit} MB)" if limit else ""
     return st.file_uploader(label, key=key, on_change=saving(hand_over), max_upload_size=limit, **more)
 
 

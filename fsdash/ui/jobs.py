@@ -88,7 +88,7 @@ def panel(study: Study) -> None:
         if marks() != drawn:
             st.rerun()
         for job in active(study):
-            _job_box(job)
+            _job_box(job, study)
 
     st.fragment(frame, run_every=_POLL_SECONDS if any(mark[1] for mark in drawn) else None)()
 
@@ -123,11 +123,13 @@ def _holds(job: Job, study: Study, task: Task) -> bool:
     return any(each.result_name(job.study) == task.result_name(study) for each in own)
 
 
-def _job_box(job: Job) -> None:
+def _job_box(job: Job, study: Study) -> None:
     with st.container(border=True, gap="xsmall", key=f"job-{job.id}"):
         text.strong(job.current.title)
         st.progress(job.fraction)
         text.caption(f"Step {job.task + 1} of {len(job.tasks)}. " * (len(job.tasks) > 1) + status(job))
+        if not _holds(job, study, job.current):
+            text.caption("It runs with earlier settings. Stop it if you no longer need it.")
         st.button(
             "Stop", key=f"stop {job.id}", on_click=session.queue().stop, args=(job,), icon=":material/stop:"
         )

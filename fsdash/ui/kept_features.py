@@ -8,6 +8,7 @@ import streamlit as st
 
 from fsdash.charts.cutoff import stability_chart
 from fsdash.charts.features import block_chart, by_class_chart, distribution_chart, pixel_chart
+from fsdash.charts.theme import shortened
 from fsdash.data.dataset import Dataset
 from fsdash.data.split import Split
 from fsdash.evaluation.profile import FeatureProfile, block_shares, feature_profile, pixel_map
@@ -64,6 +65,7 @@ def _table(study: Study, order: np.ndarray, k: int) -> None:
                 :_MOST_LISTED
             ]
             table.insert(2, "Kept", table["Rank"] <= k)
+        table["Feature"] = [shortened(name, 60) for name in table["Feature"]]
         columns = {
             "Rank": st.column_config.NumberColumn(width=50),
             study.method.score_name: st.column_config.NumberColumn(format="%.3g"),
@@ -116,7 +118,9 @@ def _closer_look(study: Study, feature: int, order: np.ndarray) -> None:
         pinned = name in settings.pinned
         toggle = saving(study.configure, pinned=sorted({*settings.pinned} ^ {name}))
         st.button("Unpin" if pinned else "Pin", on_click=toggle, help="A pinned feature is kept at every k.")
-        ban = saving(study.configure, banned=[*settings.banned, name])
+        ban = saving(
+            study.configure, banned=[*settings.banned, name], pinned=sorted({*settings.pinned} - {name})
+        )
         st.button("Ban", on_click=ban, help="A banned feature is never kept.", disabled=len(order) == 1)
     height = min(110 + 26 * dataset.n_classes, 620)
     chart(
@@ -127,7 +131,8 @@ def _closer_look(study: Study, feature: int, order: np.ndarray) -> None:
         revision=name,
     )
     stand_ins = [
-        (dataset.feature_names[other], round(correlation, 2)) for other, correlation in profile.stand_ins
+        (shortened(dataset.feature_names[other], 36), round(correlation, 2))
+        for other, correlation in profile.stand_ins
     ]
     st.dataframe(pd.DataFrame(stand_ins, columns=["Closest stand-ins", "Correlation"]), hide_index=True)
 

@@ -70,6 +70,7 @@ def require_ranking() -> Study:
 
 
 def _send_back(message: str, page: str, label: str) -> NoReturn:
+    session.redraw_if_damaged()
     text.notice(message)
     study = session.current()
     st.page_link(

@@ -60,8 +60,7 @@ def close_study() -> None:
 
 def reopen() -> None:
     """At the start of each run: read the study afresh, as another tab may have changed it."""
-    if (last := current()) and last.store.damaged:
-        st.session_state[_DAMAGED] = True
+    st.session_state[_DAMAGED] = bool((last := current()) and last.store.damaged)
     first = None if hosting().classroom else hosting().first_study
     study_id = st.query_params.get("study") or st.session_state.get(_STUDY_ID, first)
     try:
@@ -94,6 +93,12 @@ def has_report() -> bool:
 
 def damage() -> str | None:
     """Tells, once, of result files that the last run found unreadable."""
-    if st.session_state.pop(_DAMAGED, False):
-        return "A stored result was damaged and has been removed. Its step runs again; nothing else is lost."
+    if st.session_state.get(_DAMAGED):
+        return "A stored result was damaged and has been removed. Run its step again; nothing else is lost."
     return None
+
+
+def redraw_if_damaged() -> None:
+    """Damage is found below the place where it is told."""
+    if (study := current()) and study.store.damaged and not damage():
+        st.rerun()

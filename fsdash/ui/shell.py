@@ -2,6 +2,8 @@
 
 import streamlit as st
 
+from fsdash.charts.theme import shortened
+from fsdash.data.names import counted
 from fsdash.data.options import LoadOptions
 from fsdash.data.samples import PREFIX, SAMPLES
 from fsdash.errors import FsdashError
@@ -47,6 +49,7 @@ def draw() -> None:
         _sidebar(study)
     session.queue().warm_up()
     chosen.run()
+    session.redraw_if_damaged()
 
 
 def show_error(error: Exception) -> bool:
@@ -62,9 +65,9 @@ def _sidebar(study: Study | None) -> None:
         text.caption("No study is open.")
         return
     with st.container(gap=None, key="study-summary"):
-        text.strong(study.name)
+        text.strong(shortened(study.name, 36))
         if study.is_loaded:
-            text.caption(f"{study.dataset.n_rows:,} rows × {study.dataset.n_features:,} features")
+            text.caption(f"{study.dataset.n_rows:,} rows × {counted(study.dataset.n_features, 'feature')}")
         stages = (stage for step, stage in _STAGES if study.has(step))
         text.caption(next(stages, "Loaded: ready to train" if study.is_loaded else "Not loaded yet"))
     jobs.panel(study)

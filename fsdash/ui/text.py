@@ -10,7 +10,7 @@ from typing import Literal
 
 import streamlit as st
 
-from fsdash.charts.theme import SYMBOLS, class_style
+from fsdash.charts.theme import SYMBOLS, class_style, shortened
 
 _GLYPHS = dict(zip(SYMBOLS, "●▲■◆✖✚▼★", strict=True))
 
@@ -30,7 +30,7 @@ def strong(message: str) -> None:
 
 def legend(names: Mapping[int, str]) -> None:
     """One legend for several charts, by style number."""
-    styles = ((class_style(code), html.escape(name[:60])) for code, name in names.items())
+    styles = ((class_style(code), html.escape(shortened(name, 60))) for code, name in names.items())
     entries = (
         f'<span><b style="color:{s["color"]}">{_GLYPHS[s["symbol"]]}</b> {name}</span>' for s, name in styles
     )

@@ -7,6 +7,7 @@ import psutil
 import pytest
 from playwright.sync_api import expect
 
+from fsdash.extract.extract import missing_extra
 from tests.browser.harness import new_page, press, serving, settle
 
 UPGRADE = {
@@ -77,3 +78,16 @@ def test_people_in_a_classroom_see_only_their_own_studies(room, browser, page):
     expect(other.locator(".st-key-study-summary")).to_contain_text("1,797 rows")
     assert other.url != page.url
     other.context.close()
+
+
+def test_a_classroom_states_its_upload_limit_and_offers_no_path_or_model(room, page):
+    if missing := missing_extra("images"):
+        pytest.skip(missing)
+    page.goto(room.url)
+    expect(page.get_by_text("Upload a file (up to 50 MB)")).to_be_visible()
+    page.get_by_role("tab", name="Your images or clips").click()
+    press(page, "Extract features")
+    expect(page.get_by_role("alert")).to_have_text("Upload a zip of the images or clips first.")
+    press(page, "Label file and settings")
+    expect(page.get_by_label("Batch size").first).to_be_visible()
+    expect(page.locator('input[type="text"]')).to_have_count(0)

@@ -41,7 +41,7 @@ def find_header(grid: list[list[str]], chosen: int | None) -> Header:
         return Header([""] * sample.width, start, False, notes)
     names = grid[row]
     if chosen is None and (levels := sample.two_levels(row)):
-        names, row = _joined(*(grid[level] for level in levels), own=names), levels[1]
+        names, row = _joined(grid[levels[0]], grid[levels[1]], names), levels[1]
         above = sum(index < levels[0] for index in filled)
     names = [" ".join(name.split()) if "\n" in name else name for name in names]
     first = [grid[index][0] for index in filled if index > row and grid[index][0]]
@@ -62,7 +62,7 @@ def _skipped(rows: int) -> list[str]:
 
 def _joined(upper: list[str], lower: list[str], own: list[str]) -> list[str]:
     """A heading that spans several columns goes in front of each one's name."""
-    headings = list(accumulate(upper, lambda before, cell: cell or before))
+    headings = list(accumulate(upper, lambda before, cell: cell or before, initial=""))[1:]
     spans, names = Counter(headings), []
     for heading, top, name, chosen in zip(headings, upper, lower, own, strict=True):
         if spans[heading] > 1 and heading and name not in ("", heading) and not hint(name):

@@ -1,0 +1,79 @@
+"""Long names, pins, damaged files, and a study that changes under a running job."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+from fsdash import Study
+from fsdash.study import steps
+from fsdash.study.library import Library
+from tests.browser.harness import press, settle, visit
+
+LONG = "How strongly do you agree with the following statement about your place of work, part"
+
+
+@pytest.fixture
+def study(server, tmp_path):
+    """The last two of six features each separate the classes."""
+    y = np.arange(900) % 3
+    X = np.random.default_rng(0).normal(size=(900, 6)) + np.outer(y, [0, 0, 0, 0, 20, 20])
+    frame = pd.DataFrame(X).add_prefix(f"{LONG} ")
+    frame.assign(site=np.arange(900) % 2, label=[f"{LONG} {code}" for code in y]).to_csv(tmp_path / "a.csv")
+    folder = Library(server.home / "studies").new_folder()
+    study = Study.create(tmp_path / "a.csv", folder, drop=["site"])
+    study.configure(method="contribution", embedding="pca").load()
+    return study
+
+
+def show(page, server, study, name):
+    page.goto(f"{server.url}{name}?study={study.id}")
+    expect(page.get_by_role("heading", name=name.title())).to_be_visible()
+    settle(page)
+
+
+def test_long_names_stay_apart_and_axes_end_at_full_marks(page, server, study):
+    study.compare()
+    show(page, server, study, "train")
+    accuracy = page.locator(".js-plotly-plot").last
+    expect(accuracy).to_contain_text("100%")
+    assert accuracy.evaluate("plot => plot._fullLayout.yaxis.range[1]") <= 1.02
+    visit(page, "Compare")
+    page.get_by_role("tab", name="Confusion").click()
+    expect(page.locator(".xtick text:visible")).to_have_count(6)
+    visit(page, "Embed")
+    expect(page.locator(".fs-legend span")).to_contain_text([f"work, part {n}" for n in range(3)])
+
+
+def test_the_knee_allows_for_a_pin_and_a_ban_unpins(page, server, study):
+    study.configure(pinned=[f"{LONG} 0"], k=3).select()
+    show(page, server, study, "cutoff")
+    expect(page.get_by_role("button", name="Knee").first).to_contain_text("Knee: 3")
+    table = page.get_by_test_id("stDataFrame").first
+    expect(table).to_contain_text("part 0")
+    table.locator(".dvn-scroller").click(position={"x": 150, "y": 50})
+    press(page, "Ban")
+    expect(page.get_by_text(f"Banned: {LONG} 0")).to_be_visible()
+    assert not Study.open(study.folder).settings.pinned
+
+
+def test_a_truncated_result_is_told_of_at_once(page, server, study):
+    study.compare()
+    for step, name in ((steps.COMPARISON, "compare"), (steps.BASELINE, "train")):
+        file = study.store.result_path(study.name_of(step))
+        file.write_bytes(file.read_bytes()[:200])
+        show(page, server, study, name)
+        expect(page.get_by_role("alert")).to_contain_text("A stored result was damaged")
+
+
+def test_a_job_says_when_the_study_has_moved_on(page, server, study):
+    study.configure(baseline={"epochs": 100_000, "early_stopping": False})
+    show(page, server, study, "train")
+    page.get_by_test_id("stMain").get_by_role("button", name="Train").click()
+    expect(page.get_by_role("button", name="Stop training")).to_be_visible()
+    expect(page.get_by_text("earlier settings")).to_have_count(0)
+    study.change_options(label="site", drop=[])
+    page.reload()
+    expect(page.get_by_text("earlier settings")).to_be_visible()
+    press(page, "Stop")
+    settle(page)
