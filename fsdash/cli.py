@@ -70,7 +70,9 @@ def _parser() -> argparse.ArgumentParser:
     serve.add_argument("file", nargs="?", help=file_help)
     serve.add_argument("--port", type=int, help="default: the first free one from 8501")
     serve.add_argument("--host", default="127.0.0.1", help="any address but loopback starts a classroom")
-    serve.add_argument("--classroom", action="store_true", help="a classroom on loopback, to try it or to proxy it")
+    serve.add_argument(
+        "--classroom", action="store_true", help="a classroom on loopback, to try it or to proxy it"
+    )
     serve.add_argument("--no-browser", action="store_true")
 
     inspect = command(_inspect, "show how a file is read")
