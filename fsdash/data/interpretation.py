@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from fsdash.data.classes import Classes, guess_label, read_classes, small_classes, too_small, unusable_label
+from fsdash.data.copies import COPIES, copied_rows
 from fsdash.data.dataset import TEST, TRAIN, Dataset
 from fsdash.data.flags import flag_features
 from fsdash.data.identifiers import Prefixes, id_prefixes, names_subjects
@@ -20,6 +21,7 @@ from fsdash.data.times import read_times
 from fsdash.errors import InputError
 
 _CHOSEN = "your choice"
+_SPLIT_BY = ("parts", "groups", "clips", "times")
 
 
 @contextmanager
@@ -183,6 +185,8 @@ class Interpretation:
         take_logarithms(X, logged)
         if len(logged):
             self.notes.append(f"Took the logarithm of {counted(len(logged), 'feature')}.")
+        if not self.options.no_group and all(by_row.get(key) is None for key in _SPLIT_BY):
+            by_row |= self._copies_as_groups(X, self.classes.y[rows])
         keep = {table.find(name) for name in self.options.keep}
         return Dataset(
             X,
@@ -226,6 +230,18 @@ class Interpretation:
                 f"{table.names[holder['time']]!r} is the time: the past trains, the future tests."
             )
         return fields
+
+    def _copies_as_groups(self, X: np.ndarray, y: np.ndarray) -> dict[str, Any]:
+        if (first := copied_rows(X, y)) is None:
+            return {}
+        self.notes.append(
+            f"{CHECK}{len(X) - len(np.unique(first)):,} of the {len(X):,} rows repeat an earlier row's features "
+            "exactly. Each stays with its copies in the split, or the test score would be too high."
+        )
+        return {
+            "group": COPIES,
+            "groups": np.char.add("row ", (self.rows[first] + 1).astype(str)),
+        }
 
     def _groups(self, column: int) -> np.ndarray:
         name, rows = self.table.names[column], self.rows

@@ -13,7 +13,7 @@ from fsdash.data.names import ROW_NAMES, counted, hint
 from fsdash.data.options import LoadOptions
 from fsdash.data.profile import profile_columns
 from fsdash.data.table import Table
-from fsdash.data.times import looks_like_dates, read_times, spans_the_classes
+from fsdash.data.times import latest_of_unit, looks_like_dates, read_times, spans_the_classes
 from fsdash.errors import InputError
 
 FEATURES = ("number", "category")
@@ -223,6 +223,8 @@ class Columns:
             times = read_times(self.table, column)[self.rows]
         except InputError:
             return "ignored", f"{reason}, written unclearly; as 2024-02-01 they could split past from future"
+        if (unit := self.holder.get("group", self.holder.get("clip"))) is not None:
+            times = latest_of_unit(times, self.levels(unit)[0][self.rows])
         if self.y is not None and not spans_the_classes(times, self.y):
             return "ignored", f"{reason}, but a past/future split would leave a part without a class"
         return "time", reason

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
+from fsdash.data.copies import COPIES
 from fsdash.data.dataset import Dataset
 from fsdash.evaluation.finding import has_signal
 from fsdash.report.tables import comparison_caption, comparison_table, repeated_testing_warning
@@ -26,7 +27,7 @@ def dataset_summary(dataset: Dataset) -> dict[str, Any]:
         "feature_names": dataset.feature_names,
         "categorical": list(dataset.categories),
         "label": dataset.label,
-        "group": dataset.group,
+        "group": None if dataset.group == COPIES else dataset.group,
         "clip": dataset.clip,
         "classes": dict(zip(dataset.class_names, dataset.class_counts.tolist(), strict=True)),
         "excluded": dataset.excluded,

@@ -42,6 +42,8 @@ def test_long_names_stay_apart_and_axes_end_at_full_marks(page, server, study):
     page.get_by_role("tab", name="Confusion").click()
     expect(page.locator(".xtick text:visible")).to_have_count(6)
     visit(page, "Embed")
+    ink = page.get_by_role("heading", name="Embed").evaluate("title => getComputedStyle(title).color")
+    expect(page.get_by_role("button", name="Top k", exact=True)).to_have_css("color", ink)
     expect(page.locator(".fs-legend span")).to_contain_text([f"work, part {n}" for n in range(3)])
 
 

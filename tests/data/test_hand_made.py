@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from fsdash.data.load import load_dataset
+from fsdash.data.split import SplitSettings, make_split
 from fsdash.errors import InputError
 
 
@@ -68,3 +69,23 @@ def test_refusals_name_the_real_cause(plain, save):
     for cause, content in cases.items():
         with pytest.raises(InputError, match=cause):
             load_dataset(save(content))
+
+
+def test_copied_rows_stay_on_one_side_of_the_split(plain, random):
+    data = load_dataset(pd.concat([plain] * 3).sample(frac=1, random_state=0, ignore_index=True))
+    assert "120 of the 180 rows repeat" in data.notes[-1]
+    for fold in make_split(data, SplitSettings(), 0).folds:
+        assert not set(data.X[fold.train, 1]) & set(data.X[fold.held, 1])
+    flags = pd.DataFrame(random.integers(2, size=(60, 6))).add_prefix("has ").assign(label=plain["class"])
+    assert flags.duplicated().mean() > 0.05
+    assert load_dataset(flags).groups is None
+
+
+def test_subjects_seen_on_the_same_dates_are_split_by_subject(plain):
+    visits = plain.assign(
+        date=np.tile(pd.date_range("2024-01-01", periods=10, freq="MS"), 6),
+        subject=np.repeat(list("ABCDEF"), 10),
+    )
+    data = load_dataset(visits)
+    assert (data.group, data.times) == ("subject", None)
+    assert make_split(data, SplitSettings(), 0).folds
