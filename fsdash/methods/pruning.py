@@ -27,6 +27,7 @@ _SCREENED = 1_000  # with few rows, the linear model alone cuts down to this man
 _MOST_SQUARED = 600  # the most rows or inputs for work that grows with their square
 _MANY, _FEW = 400, 100  # surviving features
 _PENALTY = 0.0125
+_ENOUGH_ROWS_EACH = 50
 _MEMORY = 0.5  # the part of a feature's score that it carries into the next round
 _ECHO = 0.8  # the part of a feature's strength that an exact copy is credited with
 _MOST_RIDGE_SAY = 0.7
@@ -96,11 +97,11 @@ class _Pruning:
         start, scores = len(left.features), np.zeros(len(left.features))
         while (count := len(left.features)) > 1:
             progress.update(1 - math.log(count, start), f"Pruning, {count:,} features left")
-            # A full penalty on many inputs would silence more of them than are cut, in no useful order.
-            trainer.penalty = _PENALTY * min(1, _FEW / count) ** 0.5
+            trainer.penalty = self._penalty(count)
             trainer.run(self._rates(count, first=count == start), progress)
             scores = _MEMORY * scores + self._scores(trainer.network)
-            features, inputs = left.cut(scores, max(1, int(count * (0.25 if count > _MANY else 0.12))))
+            share = 0.25 if count > _MANY else 0.12 if count > _FEW or self.scarce else 0.05
+            features, inputs = left.cut(scores, max(1, int(count * share)))
             scores = scores[features]
             trainer.keep_inputs(inputs)
         return [*left.features, *reversed(left.removed)]
@@ -112,10 +113,17 @@ class _Pruning:
         noise = 0.35 + 0.3 * self.wideness * self.scarce
         return Trainer(network, X, self.y, batch=128, seed=data.seed, dropout=0.4, noise=noise, smoothing=0.1)
 
+    def _penalty(self, count: int) -> float:
+        # In full, it would silence more of many inputs than are cut, in no useful order.
+        crowded = min(1, _FEW / count) ** 0.5
+        # With many rows for each survivor, there is little overfitting left to prevent.
+        needed = min(max(_ENOUGH_ROWS_EACH * count / len(self.data.y), 0.4), 1)
+        return _PENALTY * crowded * needed
+
     def _rates(self, count: int, first: bool) -> np.ndarray:
         """One round's learning rates. Wide data gets fewer steps, as more would only fit its noise."""
         plenty = (1 - self.wideness) ** 2
-        rate, steps = (0.005, 20 + 30 * plenty) if count <= _FEW else (0.003, 15 + 8 * plenty)
+        rate, steps = (0.005, 20 + 10 * plenty) if count <= _FEW else (0.003, 15 + 8 * plenty)
         # Ending at rest lets the weights, not the last batches, decide the cut.
         return rate * np.minimum(1, np.linspace(2, 0, round(steps) * (3 if first else 1), endpoint=False))
 
