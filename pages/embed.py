@@ -92,7 +92,13 @@ for cell, (view, embedding) in zip(cells, embeddings.items(), strict=False):
 if drawn := next((embedding for embedding in embeddings.values() if embedding and len(embedding.rows)), None):
     text.legend(colouring(dataset, drawn.rows, by_group)[1])
     sampled = f"A sample of {len(drawn.rows):,} of the" if len(drawn.rows) < drawn.available else "All"
-    which = "rows that the ranking did not train on" if drawn.held_out else "rows"
+    which = (
+        "validation rows"
+        if drawn.held_out
+        else "rows outside the test part"
+        if len(study.split.test)
+        else "rows"
+    )
     caution = (
         ""
         if drawn.held_out

@@ -12,8 +12,9 @@ from fsdash.data.identifiers import counter_reason, is_serial_number
 from fsdash.data.names import ROW_NAMES, counted, hint
 from fsdash.data.options import LoadOptions
 from fsdash.data.profile import profile_columns
+from fsdash.data.split import latest_of_unit
 from fsdash.data.table import Table
-from fsdash.data.times import latest_of_unit, looks_like_dates, read_times, spans_the_classes
+from fsdash.data.times import looks_like_dates, read_times, spans_the_classes
 from fsdash.errors import InputError
 
 FEATURES = ("number", "category")

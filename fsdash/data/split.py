@@ -111,23 +111,18 @@ def is_imbalanced(y: np.ndarray) -> bool:
 
 
 def make_split(dataset: Dataset, settings: SplitSettings, seed: int) -> Split:
-    everything = np.arange(dataset.n_rows)
+    everything = sample_rows(dataset.y, np.arange(dataset.n_rows), settings.train_rows, seed)
     (train, validation, test), origin, fixed = _held_out(dataset, seed)
     train, test = (
         sample_rows(dataset.y, rows, most, seed)
         for rows, most in ((train, settings.train_rows), (test, settings.test_rows))
     )
     lacking = shortfall(dataset, train, validation)
-    # Shuffled folds would train on the future, so a time column always holds out.
-    if (
-        settings.scheme == "holdout"
-        or dataset.times is not None
-        or (settings.scheme == "auto" and not lacking)
-    ):
+    if settings.scheme == "holdout" or (settings.scheme == "auto" and not lacking):
         if not len(validation) or not len(test) or len(np.unique(dataset.y[train])) < 2:
             raise InputError(
                 "The rows cannot fill a training part with two classes, a validation part and a test part. "
-                "Use cross-validation (without a time column), or add rows."
+                "Use cross-validation, or add rows."
             )
         return Split(train, validation, test, [], origin)
     rows, test = (np.union1d(train, validation), test) if fixed else (everything, NO_ROWS)
@@ -136,8 +131,9 @@ def make_split(dataset: Dataset, settings: SplitSettings, seed: int) -> Split:
         if settings.scheme != "auto"
         else f"{lacking}, too few to trust a cutoff on."
     )
+    kept = "The latest rows" if dataset.parts is None else "The file's own test rows"
     rest = (
-        "The file's own test rows stay untouched."
+        f"{kept} stay untouched for the test."
         if fixed
         else "Every row is tested, by models that never saw it."
     )
@@ -222,25 +218,30 @@ def _held_out(dataset: Dataset, seed: int) -> tuple[list[np.ndarray], str, bool]
     return deal(dataset.y, dataset.units, rows, SHARES, seed), f"A stratified 70/10/20 split{whole}.", False
 
 
+def latest_of_unit(times: np.ndarray, units: np.ndarray) -> np.ndarray:
+    """A subject stands at its last row, so that nothing in training is later than the boundary."""
+    unit = np.unique(units, return_inverse=True)[1]
+    latest = np.full(unit.max() + 1, np.nan)
+    np.fmax.at(latest, unit, times)
+    return latest[unit]
+
+
 def _past_and_future(dataset: Dataset, times: np.ndarray) -> list[np.ndarray]:
     times = np.where(np.isnan(times), np.nanmin(times), times)
     if dataset.units is not None:
-        # A unit stands at its last row, so that nothing in training is later than the boundary.
-        last = np.full(dataset.units.max() + 1, -np.inf)
-        np.maximum.at(last, dataset.units, times)
-        times = last[dataset.units]
+        times = latest_of_unit(times, dataset.units)
     part = np.searchsorted(np.quantile(times, np.cumsum(SHARES)[:2]), times, side="left")
     return [np.flatnonzero(part == index) for index in (TRAIN, VALIDATION, TEST)]
 
 
 def shortfall(dataset: Dataset, train: np.ndarray, validation: np.ndarray) -> str:
     if len(validation) < LEAST_VALIDATION_ROWS:
-        return f"A validation part would hold {len(validation)} rows"
+        return f"A validation part would hold {len(validation)} of the rows"
     rarest = np.bincount(dataset.y[validation], minlength=dataset.n_classes)[
         np.unique(dataset.y[train])
     ].min()
     if rarest < LEAST_VALIDATION_ROWS_A_CLASS:
-        return f"A validation part would hold {rarest} rows of the smallest class"
+        return f"A validation part would hold {rarest} of the smallest class"
     if dataset.units is not None:
         units = len(np.unique(dataset.units[validation]))
         one_label_each = _units_by_class(dataset, train).sum() == len(np.unique(dataset.units[train]))

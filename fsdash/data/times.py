@@ -61,11 +61,6 @@ def _seconds(texts: np.ndarray, day_first: bool) -> np.ndarray:
     return np.where(moments.isna(), np.nan, moments.as_unit("ms").asi8 / 1000)
 
 
-def latest_of_unit(times: np.ndarray, units: np.ndarray) -> np.ndarray:
-    """A subject stands at its last row, so that nothing in training is later than the boundary."""
-    return pd.Series(times).groupby(units).transform("max").to_numpy()
-
-
 def spans_the_classes(times: np.ndarray, y: np.ndarray) -> bool:
     """Whether a past/future split would leave every class to learn from, and more than one to test on."""
     if np.isnan(times).mean() > 0.1:

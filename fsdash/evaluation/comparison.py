@@ -17,8 +17,6 @@ from fsdash.progress import Progress
 
 ARMS = ("all", "selected", "pca", "random", "bottom")
 _CURVE_POINTS = 200
-# Standard errors above chance that count as signal. Two arms get a try, and folds share training rows.
-_SIGNAL_ERRORS = 2.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,10 +98,7 @@ def compare(
         measure=measure,
         arms=arms,
         pca_lead=[value or 0.0 for value in lead],
-        signal=any(
-            s[0] - scorer.chance > _SIGNAL_ERRORS * scorer.widening * scorer.error("balanced_accuracy", s)
-            for s in honest
-        ),
+        signal=any(map(scorer.beats_chance, honest)),
         chance=scorer.chance,
         rows=len(np.unique(rows)),
         units=None if dataset.units is None else scorer.n_units,

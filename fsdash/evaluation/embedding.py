@@ -15,7 +15,7 @@ from fsdash.progress import Progress
 ALGORITHMS = {"pca": "PCA", "tsne": "t-SNE", "umap": "UMAP"}
 VIEWS = {"top": "Top k", "next": "Next k", "last": "Last k", "all": "All features", "pca": "PCA-k"}
 MOST_ROWS = 1_500
-LEAST_HELD_OUT_ROWS = 100
+LEAST_HELD_OUT_ROWS = 300
 _LEAST_ROWS = 5
 _NEIGHBOURS = 5
 
@@ -34,10 +34,10 @@ def embed(
     experiment: Experiment, algorithm: str, view: str, k: int, classes: list[int], progress: Progress
 ) -> Embedding:
     dataset, split, fit = experiment.dataset, experiment.split, experiment.main
-    # Selected features flatter the rows that they were selected on, so unseen rows are shown where possible.
-    unseen = np.union1d(split.validation, split.test)
-    held_out = len(unseen) >= max(LEAST_HELD_OUT_ROWS, 2 * _NEIGHBOURS * dataset.n_classes)
-    rows = unseen if held_out else np.arange(dataset.n_rows)
+    # Test rows are never drawn, or k could be tuned on them. Selected features flatter the rows that they
+    # were selected on, so training rows are drawn only where the validation rows are too few.
+    held_out = len(split.validation) >= max(LEAST_HELD_OUT_ROWS, 2 * _NEIGHBOURS * dataset.n_classes)
+    rows = split.validation if held_out else np.union1d(split.train, split.validation)
     if classes:
         rows = rows[np.isin(dataset.y[rows], classes)]
     if len(rows) < _LEAST_ROWS:
@@ -102,7 +102,7 @@ def _tsne(X: np.ndarray, start: np.ndarray, seed: int, progress: Progress) -> np
 
 
 def _umap(X: np.ndarray, start: np.ndarray, seed: int, progress: Progress) -> np.ndarray:
-    progress.update(0, "Starting UMAP. Its first use compiles for a minute or two; other pages keep working")
+    progress.update(0, "Starting UMAP")
     from sklearn.metrics import pairwise_distances
     from umap import UMAP
 

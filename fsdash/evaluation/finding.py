@@ -31,7 +31,7 @@ def finding(comparison: Comparison, n_features: int, control: Control | None = N
     subject = (
         f"The top {k:,} of {n_features:,} features reach"
         if k > 1
-        else f"The best of {n_features:,} features reaches"
+        else f"The best feature of {n_features:,} reaches"
     )
     sentence = f"{subject} {selected:.1%} {MEASURES[measure]}, {verdict}"
     if comparison.k_by_fold:

@@ -15,6 +15,8 @@ RESAMPLES = 1_000
 _MOST_UNITS = 2_000  # more are bundled at random, which leaves the variance as it is
 _AUC_BINS = 512
 _Z = 1.96
+# Standard errors above chance that count as signal. Two arms get a try, and folds share training rows.
+_SIGNAL_ERRORS = 2.75
 
 
 def measure_title(measure: str) -> str:
@@ -35,7 +37,7 @@ class Scorer:
         self.n_units = len(units)
         # Resampling a few units understates their spread, just as z does where Student's t is due.
         freedom = max(len(units) - 1, 1)
-        self.widening = float(special.stdtrit(freedom, 0.975) / _Z * np.sqrt(1 + 1 / freedom))
+        self._widening = float(special.stdtrit(freedom, 0.975) / _Z * np.sqrt(1 + 1 / freedom))
         count = min(len(units), _MOST_UNITS)
         self._unit = (random.permutation(len(units)) % count)[unit]
         draws = random.integers(count, size=(resamples, count)) + count * np.arange(resamples)[:, None]
@@ -44,6 +46,9 @@ class Scorer:
         self._actual = self._tally(self.y, self.n_classes)
         distinct = np.bincount(dataset.y[np.unique(rows)])
         distinct = distinct[distinct > 0]
+        # A group with one label may be guessed right as a whole.
+        labelled = len(np.unique(unit * self.n_classes + self.y))
+        self._guesses = len(units) if labelled == len(units) else distinct.sum()
         self.chance = 1 / len(distinct)
         self._rows = {"accuracy": distinct.sum(), "balanced": len(distinct) ** 2 / (1 / distinct).sum()}
 
@@ -90,6 +95,12 @@ class Scorer:
         """The standard error, never below that of independent rows: few groups resample too narrowly."""
         return max(float(np.nanstd(scores[1:])), self._row_error(measure, scores[0]))
 
+    def beats_chance(self, balanced: np.ndarray) -> bool:
+        """Judged by the spread that guessing would have, where that is larger than the resamples'."""
+        guessing = np.sqrt(self.chance * (1 - self.chance) / self._guesses)
+        error = max(self._widening * self.error("balanced_accuracy", balanced), guessing)
+        return bool(balanced[0] - self.chance > _SIGNAL_ERRORS * error)
+
     def margin(self, measure: str, best: np.ndarray, other: np.ndarray) -> float:
         """The best score's standard error, less what it shares with the other: a hard group is hard for both."""
         paired = max(float(np.nanstd((best - other)[1:])), self._row_error(measure, best[0]))
@@ -104,7 +115,7 @@ class Scorer:
         """Value, low and high of a 95% interval, for a score or a difference; None where it is undefined."""
         if np.isnan(value := scores[0]):
             return [None, None, None]
-        ends = value + self.widening * (np.nanpercentile(scores, [2.5, 97.5]) - value)
+        ends = value + self._widening * (np.nanpercentile(scores, [2.5, 97.5]) - value)
         return [float(value), *np.clip(ends, -1, 1).tolist()]
 
     def interval(self, measure: str, scores: np.ndarray) -> list[float | None]:

@@ -195,15 +195,21 @@ class JobQueue:
                 job.state, self._last_served[job.owner] = "running", next(self._counter)
                 worker.start()
                 worker.send(job.request)
-            _follow(job, worker, self._stop_if_overdue)
+            if self._most_seconds:
+                threading.Thread(
+                    target=self._stop_when_overdue, args=(job, self._most_seconds), daemon=True
+                ).start()
+            _follow(job, worker)
 
-    def _stop_if_overdue(self, job: Ticket, began: float) -> None:
-        overdue = self._most_seconds and time.monotonic() - began > self._most_seconds
-        if overdue and not job.stopping and any(other.owner != job.owner for other in self._line(job.lane)):
-            job.error = (
-                "This job was stopped because it ran long while others waited. Finished steps are kept."
-            )
-            self.stop(job)
+    def _stop_when_overdue(self, job: Ticket, seconds: float) -> None:
+        deadline = time.monotonic() + seconds
+        while job.active and not job.stopping:
+            time.sleep(_STOP_GRACE_SECONDS)
+            with self._changed:
+                holds_up = any(other.owner != job.owner for other in self._line(job.lane))
+                if job.active and holds_up and time.monotonic() > deadline:
+                    job.error = "This job was stopped because it ran long while others waited. Finished steps are kept."
+                    self.stop(job)
 
     def _request(self, study: Study, tasks: Sequence[Task]) -> dict[str, Any]:
         return {
@@ -226,10 +232,8 @@ def _lane(study: Study, tasks: Sequence[Task]) -> str:
     )
 
 
-def _follow(job: Ticket, worker: WorkerProcess, check_time: Callable[[Ticket, float], None]) -> None:
-    began = time.monotonic()
+def _follow(job: Ticket, worker: WorkerProcess) -> None:
     while (event := worker.receive()) and "state" not in event:
-        check_time(job, began)
         if "task" in event:
             job.task, job.fraction, job.message, job.task_began = event["task"], 0.0, None, time.monotonic()
             job.live = {}

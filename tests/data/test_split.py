@@ -59,7 +59,7 @@ def test_a_small_files_own_test_rows_stay_out_of_the_folds():
 def test_small_data_is_cross_validated_and_says_why():
     split = make_split(planted(72), SplitSettings(), 0)
     assert split.title == "2 × 5-fold nested cross-validation"
-    assert "7 rows" in split.reason
+    assert "7 of the rows" in split.reason
     assert np.bincount(np.concatenate([fold.held for fold in split.folds])).tolist() == [2] * 72
 
 
@@ -71,9 +71,19 @@ def test_a_rare_class_asks_for_cross_validation_however_many_rows():
 def test_time_gives_past_and_future():
     times = np.random.default_rng(0).permutation(200).astype(float)
     train, validation, test = (
-        times[rows] for rows in parts_of(make_split(planted(200, times=times), SplitSettings(), 0))
+        times[rows] for rows in parts_of(make_split(planted(200, times=times), HOLDOUT, 0))
     )
     assert train.max() < validation.min() <= validation.max() < test.min()
+
+
+def test_a_short_past_is_cross_validated_and_the_future_still_tests():
+    split = make_split(planted(50, times=np.arange(50.0)), SplitSettings(), 0)
+    assert split.test.tolist() == list(range(40, 50))
+    assert max(fold.train.max() for fold in split.folds) == 39
+
+
+def test_the_cap_on_training_rows_holds_under_cross_validation():
+    assert len(make_split(planted(500), SplitSettings(train_rows=100), 0).train) == 100
 
 
 def test_a_class_inside_one_group_is_named():

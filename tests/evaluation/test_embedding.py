@@ -20,11 +20,11 @@ def test_useful_features_separate_and_the_last_do_not():
     study = Study.create(planted()).configure(method="anova", k=3)
     top, last = study.embed("top"), study.embed("last")
     assert top.separation > 0.8 > 0.6 > last.separation
-    assert not set(top.rows) & set(study.split.train)
+    assert not set(top.rows) & set(study.split.test)
 
 
 def test_large_data_is_sampled_and_classes_filter():
-    study = Study.create(planted(9000, 4, classes=3)).configure(method="anova", k=4, embedding="pca")
+    study = Study.create(planted(27_000, 4, classes=3)).configure(method="anova", k=4, embedding="pca")
     embedding = study.configure(embedded_classes=["class 0", "class 2"]).embed()
     assert (len(embedding.rows), embedding.available) == (MOST_ROWS, 1800)
     assert set(study.dataset.y[embedding.rows]) == {0, 2}
