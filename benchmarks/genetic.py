@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.preprocessing import scale
 from sklearn.svm import SVC
 
-from benchmarks.measuring import public_file, row, table
+from benchmarks.measuring import public_file, row, seconds, table
 from fsdash.data.split import sample_rows
 from fsdash.methods.fitness import Fitness
 from fsdash.methods.genetic import Search
@@ -25,7 +25,7 @@ def searched(fitness: Fitness, settings: GeneticSettings, progress: Progress) ->
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--plain", type=int, default=6, help="individuals to fit with the plain SVC")
+    parser.add_argument("--plain", type=int, default=12, help="individuals to fit with the plain SVC")
     plain = parser.parse_args().plain
     arrays = np.load(public_file("benchmarks/vehicles.npz"))
     y = np.unique(arrays["y"], return_inverse=True)[1]
@@ -49,8 +49,14 @@ def main() -> None:
     individuals = settings.population * (settings.generations + 1)
     slow = (time.process_time() - began) / plain * individuals
 
-    table("Search", f"Plain SVC, CPU s (from {plain} fits)", "fsdash, CPU s", "Ratio", "Equal fitness")
-    row(f"{individuals} individuals, {len(keys)} distinct", slow, fast, slow / fast, f"{equal} of {plain}")
+    (wall,) = seconds(lambda: searched(fitness, settings, Progress()))
+
+    table("Search", f"Plain SVC, CPU s (from {plain} fits)", "fsdash, s", "Ratio")
+    row("One core, CPU time", slow, fast, slow / fast)
+    row("As it runs by default, wall clock", slow, wall, slow / wall)
+    print(
+        f"\n{len(keys)} of {individuals} individuals are distinct. Fitness is equal for {equal} of {plain}."
+    )
 
 
 if __name__ == "__main__":

@@ -112,7 +112,7 @@ def main() -> None:
     parser.add_argument("--methods", nargs="*", choices=RANKERS, default=OURS)
     parser.add_argument("--peers", nargs="*", choices=RANKERS, default=PEERS)
     parser.add_argument("--seeds", nargs="+", type=int, default=[0, 1, 2], help="one a split")
-    parser.add_argument("--lassonet-sets", nargs="*", choices=SETS, default=["orl", "madelon", "mice"])
+    parser.add_argument("--lassonet-sets", nargs="*", choices=SETS, default=["orl", "mice"])
     parser.add_argument("--resume", type=Path, help="keep the peers' results in this file, and reuse them")
     options = parser.parse_args()
     torch.set_num_threads(1)

@@ -17,7 +17,7 @@ _ENOUGH_HELD_ROWS = 200
 
 @dataclass(frozen=True, eq=False)
 class Fitness:
-    by_input: np.ndarray  # inputs x rows, so that a subset is a few contiguous copies
+    X: np.ndarray
     y: np.ndarray
     source: np.ndarray
     folds: list[tuple[np.ndarray, np.ndarray]]  # fitted rows and held rows
@@ -39,11 +39,11 @@ class Fitness:
                 "The genetic search cannot hold out any training rows and still have two classes to learn. "
                 "Add rows or groups, or choose another method."
             )
-        return cls(np.ascontiguousarray(data.X.T), data.y, data.source, folds, class_weight)
+        return cls(data.X, data.y, data.source, folds, class_weight)
 
     def of(self, subset: np.ndarray, progress: Progress) -> float:
         """`subset` has one flag a feature."""
-        X = self.by_input[subset[self.source]].T.astype(np.float64)
+        X = self.X.compress(subset[self.source], axis=1)
         predictions = []
         for fitted, held in self.folds:
             progress.check()
@@ -54,15 +54,16 @@ class Fitness:
 
     def predict(self, X: np.ndarray, y: np.ndarray, held: np.ndarray) -> np.ndarray:
         """What `SVC()` predicts, with the kernel from a matrix product instead of libsvm's pair by pair."""
-        gamma = 1 / (X.shape[1] * X.var() or 1)
+        gamma = 1 / (X.shape[1] * float(X.var()) or 1)
         with config_context(assume_finite=True):
             model = SVC(kernel="precomputed", class_weight=self.class_weight).fit(_kernel(X, X, gamma), y)
             return model.predict(_kernel(held, X, gamma))
 
 
 def _kernel(a: np.ndarray, b: np.ndarray, gamma: float) -> np.ndarray:
+    """Worked out in single precision, which is also how libsvm holds a kernel while it fits."""
     kernel = a @ b.T
     kernel -= np.einsum("ij,ij->i", a, a)[:, None] / 2
     kernel -= np.einsum("ij,ij->i", b, b) / 2
     kernel *= 2 * gamma
-    return np.exp(kernel, out=kernel)
+    return np.exp(kernel, out=kernel).astype(np.float64)
