@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import os
 import sys
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -12,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from fsdash import __version__
 from fsdash.errors import FsdashError, InputError
 from fsdash.methods.table import METHODS
+from fsdash.parallel import BRIEF_SPIN, cluster
 from fsdash.progress import Progress
 
 if TYPE_CHECKING:
@@ -39,6 +41,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     if not words or (words[0].startswith("-") and words[0] not in ("-h", "--help", "--version")):
         words.insert(0, "serve")
     arguments = _parser().parse_args(words)
+    os.environ.update(BRIEF_SPIN | os.environ)
     try:
         arguments.command(arguments)
     except FsdashError as error:
@@ -198,7 +201,6 @@ def _inspect(arguments: argparse.Namespace) -> None:
 
 def _run(arguments: argparse.Namespace) -> None:
     from fsdash.evaluation.recipes import RECIPES
-    from fsdash.parallel import cluster
     from fsdash.report import console
     from fsdash.study import plans, steps
     from fsdash.study.settings import StudySettings

@@ -17,6 +17,9 @@ from fsdash.progress import Progress
 Result = TypeVar("Result")
 Task = Callable[[Any, Any, Progress], Result]
 
+# For the environment, before torch loads: idle threads that spin for long stall all else on a busy machine.
+BRIEF_SPIN = {"GOMP_SPINCOUNT": "20000"}
+
 _client: ContextVar[Any] = ContextVar("dask_client", default=None)
 _inside_task = ContextVar("inside_task", default=False)
 _POLL_SECONDS = 0.1

@@ -28,11 +28,9 @@ def finding(comparison: Comparison, n_features: int, control: Control | None = N
         verdict = f"against {everything:.1%} with all features, a difference within noise"
         if low < -_TOLERABLE_LOSS:
             verdict += f" (though a loss of up to {-low * 100:.0f} points is possible)"
-    subject = (
-        f"The top {k:,} of {n_features:,} features reach"
-        if k > 1
-        else f"The best feature of {n_features:,} reaches"
-    )
+    subject = f"The top {k:,} of {n_features:,} features reach"
+    if k == 1:
+        subject = f"The best feature of {n_features:,} reaches"
     sentence = f"{subject} {selected:.1%} {MEASURES[measure]}, {verdict}"
     if comparison.k_by_fold:
         sentence += ", allowing for the choice of k"

@@ -30,7 +30,7 @@ class Rankings:
 
 def _near_copies(random: np.random.Generator) -> tuple[np.ndarray, np.ndarray, list[str]]:
     signals = random.normal(size=(_ROWS, 3))
-    copies = np.repeat(signals, _COPIES, axis=1) + 0.1 * random.normal(size=(_ROWS, 3 * _COPIES))
+    copies = np.repeat(signals, _COPIES, axis=1) + 0.03 * random.normal(size=(_ROWS, 3 * _COPIES))
     return copies, signals @ [1.6, 1.1, 0.8] > 0, [name for name in "PQR" for _ in range(_COPIES)]
 
 

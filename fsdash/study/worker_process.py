@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import fsdash
+from fsdash.parallel import BRIEF_SPIN
 
 
 class WorkerProcess:
@@ -26,8 +27,7 @@ class WorkerProcess:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,
-            # Idle threads that spin for long would starve the server and the browser.
-            env={"GOMP_SPINCOUNT": "20000", **os.environ, "PYTHONPATH": os.pathsep.join(paths)},
+            env={**BRIEF_SPIN, **os.environ, "PYTHONPATH": os.pathsep.join(paths)},
             start_new_session=True,  # Ctrl-C is for the server; the worker follows when its input closes
         )
 
