@@ -26,7 +26,8 @@ _POLL_SECONDS = 0.1
 _POOL_IDLE_SECONDS = 120
 # Work expected to take less than this stays in the calling process. Starting a pool means importing torch.
 _COLD_POOL_SECONDS, _WARM_POOL_SECONDS = 6.0, 0.3
-_pool_last_used = -float("inf")
+_pool_last_used = _inline_last_used = -float("inf")
+_inline_seconds = 0.0  # spent lately without a pool: many short rounds, such as generations, add up
 
 
 @contextmanager
@@ -95,15 +96,18 @@ def _on_local_cores(
 ) -> Iterator[tuple[int, Result]]:
     import joblib
 
-    global _pool_last_used
+    global _pool_last_used, _inline_last_used, _inline_seconds
+    if time.monotonic() - _inline_last_used > _COLD_POOL_SECONDS:
+        _inline_seconds = 0.0
     warm = time.monotonic() - _pool_last_used < _POOL_IDLE_SECONDS
-    worthwhile = _WARM_POOL_SECONDS if warm else _COLD_POOL_SECONDS
+    worthwhile = _WARM_POOL_SECONDS if warm else max(_COLD_POOL_SECONDS - _inline_seconds, _WARM_POOL_SECONDS)
     one_process = one_process or joblib.cpu_count() == 1
     done, seconds = 0, 0.0
     while done < len(items) and (one_process or seconds * (len(items) - done) < worthwhile):
         began = time.monotonic()
         result = _single_threaded(function, shared, items[done], progress.quiet())
         seconds = time.monotonic() - began
+        _inline_seconds, _inline_last_used = _inline_seconds + seconds, time.monotonic()
         yield done, result
         done += 1
     if done == len(items):
