@@ -17,6 +17,7 @@ from sklearn.preprocessing import StandardScaler
 from benchmarks import plain
 from benchmarks.measuring import generated_file, public_file, row, seconds, table
 from fsdash import Study
+from fsdash.data.split import Fold
 from fsdash.evaluation.sweep import k_grid
 from fsdash.network.settings import SMALL_NETWORK, NetworkSettings
 
@@ -77,35 +78,32 @@ def har(folder: Path) -> None:
     )
 
 
-def wide(folder: Path) -> None:
-    """The pipeline gets the outer folds only, and both cores; fsdash also runs the inner folds and the rivals."""
-    path, studies, own = generated_file(folder, 200, 20_000), [], []
-    (after,) = seconds(lambda: studies.append(own_study(path, folder, "pruning", own)))
-    study = studies[0]
+def pipeline_search(study: Study, folds: list[Fold]) -> tuple[float, float]:
+    """Seconds on all cores, and the best k's accuracy, which does not allow for having been picked."""
     pipeline = make_pipeline(
         StandardScaler(), RFE(LogisticRegression(), step=0.1), MLPClassifier(random_state=0)
     )
-    folds = [(fold.train, fold.held) for fold in study.split.folds]
-    search = GridSearchCV(
-        pipeline, {"rfe__n_features_to_select": study.sweep().ks}, cv=folds, n_jobs=-1, refit=False
-    )
+    grid, cv = {"rfe__n_features_to_select": study.sweep().ks}, [(fold.train, fold.held) for fold in folds]
+    search = GridSearchCV(pipeline, grid, cv=cv, n_jobs=-1, refit=False)
     with warnings.catch_warnings(action="ignore"):
-        (before,) = seconds(lambda: search.fit(np.array(study.dataset.X), study.dataset.y))
-    row(
-        "200 x 20,000, cross-validated",
-        before,
-        after,
-        f"{before / after:.1f}x",
-        f"{search.best_score_:.1%}, {own[0]:.1%}",
-    )
+        (taken,) = seconds(lambda: search.fit(np.array(study.dataset.X), study.dataset.y))
+    return taken, search.best_score_
+
+
+def wide(folder: Path) -> None:
+    """fsdash also trains the all-features, PCA, random and bottom networks, which the pipeline does not."""
+    path, studies, own = generated_file(folder, 200, 20_000), [], []
+    (pruning,) = seconds(lambda: studies.append(own_study(path, folder, "pruning", own)))
     (contribution,) = seconds(lambda: own_study(path, folder, "contribution", own))
-    row(
-        "The same with c+",
-        before,
-        contribution,
-        f"{before / contribution:.1f}x",
-        f"{search.best_score_:.1%}, {own[1]:.1%}",
-    )
+    split = studies[0].split
+    outer, best = pipeline_search(studies[0], split.folds)
+    both = outer + pipeline_search(studies[0], split.inner_folds())[0]
+    for title, before, after, score in (
+        ("200 x 20,000, the same 30 nested folds", both, pruning, own[0]),
+        ("The same with c+", both, contribution, own[1]),
+        ("The pipeline on the 10 outer folds only", outer, pruning, own[0]),
+    ):
+        row(title, before, after, f"{before / after:.1f}x", f"{best:.1%}, {score:.1%}")
 
 
 def main() -> None:

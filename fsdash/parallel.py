@@ -63,7 +63,7 @@ def run_tasks(
     """Yield `(index, function(shared, item, progress))` as each finishes. `shared` is sent once.
 
     A lone task gets every core and reports its own progress. Otherwise each task gets one thread, since
-    the number of threads changes rounding. `one_process` is for work that shares one GPU.
+    the number of threads changes rounding. `one_process` is for work that shares one GPU, or is large.
     """
     if len(items) == 1 or _inside_task.get():
         for index, item in enumerate(items):

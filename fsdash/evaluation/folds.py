@@ -16,6 +16,7 @@ from fsdash.progress import Progress
 Result = TypeVar("Result")
 Work = Callable[[Fit, Progress], Result]
 Known = tuple[Model | None, Ranking | None]
+_MOST_POOLED_BYTES = 256 << 20  # each process at work holds a prepared copy of its fold
 
 
 class Memory(typing.Protocol):
@@ -49,8 +50,10 @@ class Experiment:
         """Yield each task's index and result as it finishes."""
         progress.update(0, message)
         items = [(fold, work, self._recall(fold)) for fold, work in tasks]
-        on_gpu = self.main.device != "cpu"
-        finished = run_tasks(_work_on, (self.dataset, self.protocol), items, progress, one_process=on_gpu)
+        one_process = self.main.device != "cpu" or self.dataset.X.nbytes > _MOST_POOLED_BYTES
+        finished = run_tasks(
+            _work_on, (self.dataset, self.protocol), items, progress, one_process=one_process
+        )
         for count, (index, (result, learnt)) in enumerate(finished, 1):
             if self.memory:
                 self.memory.remember(tasks[index][0], learnt)

@@ -28,6 +28,22 @@ class _Pool:
         )
 
 
+def _batch_rows(
+    y: np.ndarray, batch: int, balanced: bool, device: torch.device, random: np.random.Generator
+) -> Iterator[Tensor]:
+    """Not a method: a generator that held its trainer would keep the data alive until a full collection."""
+    # Drawing rare classes more often equals weighting their loss, without batches that lack them.
+    chance = 1 / np.bincount(y)[y]
+    chance /= chance.sum()
+    size = -(-len(y) // batch) * batch
+    while True:
+        # The last batch wraps round, so that every step has one shape and the same noise.
+        rows = (
+            random.choice(len(y), size, p=chance) if balanced else np.resize(random.permutation(len(y)), size)
+        )
+        yield from torch.as_tensor(rows).to(device).split(batch)
+
+
 class Trainer:
     """Takes steps; when to stop is the caller's business. It uses no global random state."""
 
@@ -51,7 +67,7 @@ class Trainer:
         targets = torch.eye(network.sizes[-1]) * (1 - smoothing) + smoothing / network.sizes[-1]
         self._targets = targets[torch.tensor(y)].to(self._X.device)
         order, masks, jitter = np.random.default_rng(seed).spawn(3)
-        self._batches = self._batch_rows(y, balanced, order)
+        self._batches = _batch_rows(y, self._batch, balanced, self._X.device, order)
         self._masks = self._noise = None
         if dropout:
             kept = masks.random(self._batch * max(network.sizes) + _POOL_SLACK, dtype=np.float32) >= dropout
@@ -61,20 +77,6 @@ class Trainer:
             self._noise = _Pool(values * np.float32(noise), network.device, jitter)
         self._moments = [torch.zeros_like(network.weights.flat) for _ in range(2)]
         self._steps_taken = torch.zeros((), device=network.device)
-
-    def _batch_rows(self, y: np.ndarray, balanced: bool, random: np.random.Generator) -> Iterator[Tensor]:
-        # Drawing rare classes more often equals weighting their loss, without batches that lack them.
-        chance = 1 / np.bincount(y)[y]
-        chance /= chance.sum()
-        size = -(-len(y) // self._batch) * self._batch
-        while True:
-            # The last batch wraps round, so that every step has one shape and the same noise.
-            rows = (
-                random.choice(len(y), size, p=chance)
-                if balanced
-                else np.resize(random.permutation(len(y)), size)
-            )
-            yield from torch.as_tensor(rows).to(self._X.device).split(self._batch)
 
     def run(self, rates: Iterable[float], progress: Progress) -> None:
         """One step for each learning rate. Nothing here waits for the device."""
