@@ -24,7 +24,9 @@ export async function draw(node, figure, layout, config = {}) {
     width: node.clientWidth || undefined,
     ...layout,
   };
-  await Plotly.react(node, figure.data, themed, {
+  // Plotly picks a cell's text colour as if the cell were opaque, which hides it on a dark page.
+  const traces = figure.data.map((trace) => (trace.type === "heatmap" ? { ...trace, textfont: { color } } : trace));
+  await Plotly.react(node, traces, themed, {
     displaylogo: false,
     showSendToCloud: false,
     modeBarButtons: [["resetScale2d", "toImage"]],
