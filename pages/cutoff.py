@@ -87,7 +87,7 @@ def draw(running: Job | None) -> None:
     data = {
         "k": k,
         "count": len(order),
-        "least": max(1, int(np.isin(order, study.protocol.pinned).sum())),
+        "least": study.protocol.least_k(order),
         "log": len(order) >= LOG_AXIS_FROM,
         "axes": [k_axis(len(order), log) for log in (False, True)],
         "figures": [

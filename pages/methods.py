@@ -35,7 +35,7 @@ ticked = st.pills(
 )
 shown = [method for method in METHODS if method in ticked and method in finished]
 plan = [task for method in ticked for task in plans.for_method(method)] + plans.tasks(steps.REFERENCE)
-waiting = [task for task in plans.remaining(study, plan) if not jobs.job_for(study, task)]
+waiting = jobs.unstarted(study, plan)
 
 
 def save_settings(method: str, change: dict[str, Any]) -> None:

@@ -37,6 +37,10 @@ class Protocol:
     pinned: tuple[int, ...] = ()
     banned: tuple[int, ...] = ()
 
+    def least_k(self, candidates: np.ndarray) -> int:
+        """A cutoff keeps every pinned feature, and at least one feature."""
+        return max(1, int(np.isin(candidates, self.pinned).sum()))
+
 
 @dataclass(frozen=True, eq=False)
 class Model:

@@ -38,7 +38,6 @@ class Reference:
     """What any selection is held against."""
 
     all_score: float  # the baseline, on all features
-    all_error: float
     ks: list[int]
     random_scores: list[float]
     confused_pair: list[int]
@@ -46,7 +45,7 @@ class Reference:
 
 def k_grid(experiment: Experiment) -> list[int]:
     candidates = experiment.main.candidates
-    most, least = len(candidates), max(1, int(np.isin(candidates, experiment.protocol.pinned).sum()))
+    most, least = len(candidates), experiment.protocol.least_k(candidates)
     ks = range(1, most + 1) if most <= len(_GRID) else [k for k in _GRID if k <= 0.9 * most]
     return sorted({least, *(k for k in ks if k > least), *([most] if most <= _LARGEST_K else [])})
 
@@ -58,7 +57,7 @@ def sweep(experiment: Experiment, progress: Progress) -> Curve:
     tasks = [(fold, partial(sweep_fold, ks)) for fold in folds]
     for index, result in experiment.each(tasks, progress, "Scoring each k"):
         done[index] = result
-        rows = np.concatenate([folds[index].held for index in sorted(done)])
+        rows = held_rows([folds[index] for index in sorted(done)])
         predicted, sizes = zip(*(done[index] for index in sorted(done)), strict=True)
         curve = score_curve(experiment, ks, rows, np.hstack(predicted), sizes)
         progress.update(len(done) / len(folds), curve={experiment.protocol.method: asdict(curve)})
@@ -98,7 +97,7 @@ def reference(experiment: Experiment, progress: Progress) -> Reference:
     scored = score_curve(experiment, [0, *ks * draws], rows, predicted)
     random_scores = np.reshape(scored.scores[1:], (draws, -1)).mean(axis=0).tolist()
     pair = most_confused_pair(confusion_matrix(dataset.y[rows], predicted[0], dataset.n_classes))
-    return Reference(scored.scores[0], scored.errors[0], ks, random_scores, pair)
+    return Reference(scored.scores[0], ks, random_scores, pair)
 
 
 def _reference_fold(ks: list[int], draws: int, fit: Fit, progress: Progress) -> np.ndarray:

@@ -60,7 +60,7 @@ def _load(study: "Study", progress: Progress) -> Loaded:
         raise InputError("This study's source file is not on this machine. Start a new study from the file.")
     if source.extraction:
         _extract(study, source.extraction, Path(source.path), progress.part(0, 0.95))
-    path = str(study.media_file) if source.extraction else source.path
+    path = str(study.extracted_file) if source.extraction else source.path
     rest = progress.part(0.95 if source.extraction else 0, 1)
     reading = read_source(path, LoadOptions.from_dict(source.options), rest.part(0, 0.9))
     rest.update(0.9, "Saving the data")
@@ -77,7 +77,7 @@ def _extract(study: "Study", extraction: dict[str, Any], path: Path, progress: P
     from fsdash.extract.settings import DEFAULT_MODEL
     from fsdash.network.device import resolve_device
 
-    out, kind = study.store.data_path(f"{study.source.extraction_key}-media", ".npz"), extraction["kind"]
+    out, kind = study.extracted_file, extraction["kind"]
     if not out.exists():
         settings = SETTINGS[kind].from_dict(extraction.get("settings", {}))
         labels = Path(extraction["labels"]) if extraction.get("labels") else None

@@ -276,13 +276,18 @@ class Study:
         ranking, order, curve = self.rank(), self.order, self.result(steps.CURVE)
         automatic = within_one_error(curve) if curve else knee(np.sort(ranking.scores[order])[::-1])
         k = self.settings.k or ranking.subset_size or automatic
-        return int(min(max(k, np.isin(order, self.protocol.pinned).sum()), len(order)))
+        return int(min(max(k, self.protocol.least_k(order)), len(order)))
+
+    @property
+    def extracted_file(self) -> Path:
+        """Where the matrix extracted from the source's images or clips is kept."""
+        return self.store.data_path(f"{self.source.extraction_key}-media", ".npz")
 
     @property
     def media_file(self) -> Path | None:
         """The NPZ that may hold pictures of the rows."""
         if self.source.extraction_key:
-            return self.store.data_path(f"{self.source.extraction_key}-media", ".npz")
+            return self.extracted_file
         path = Path(self.source.path or "")
         return path if path.suffix.lower() == ".npz" and path.is_file() else None
 
@@ -300,7 +305,7 @@ class Study:
     def trim(self) -> None:
         """Delete what the present settings do not show: results of earlier settings, and the folds' fits."""
         kept = {variant.name_of(step) for variant, step in self.shown()}
-        kept |= {self.keys.dataset, f"{self.source.extraction_key}-media"}
+        kept |= {self.keys.dataset, self.extracted_file.stem}
         for file in [*(self.folder / "results").iterdir(), *(self.folder / "data").iterdir()]:
             with suppress(OSError):
                 in_use = (

@@ -18,10 +18,15 @@ def active(study: Study) -> list[Job]:
     return [job for job in session.queue().jobs_of(study.folder) if job.active]
 
 
+def unstarted(study: Study, plan: Sequence[Task]) -> list[Task]:
+    """The plan's tasks that are neither done nor in a job."""
+    return [task for task in plans.remaining(study, plan) if not job_for(study, task)]
+
+
 def start(study: Study, plan: Sequence[Task]) -> None:
     """Queue what is left of the plan. For a button's `on_click`, or just before a rerun or a page switch."""
     try:
-        if left := [task for task in plans.remaining(study, plan) if not job_for(study, task)]:
+        if left := unstarted(study, plan):
             session.require_room()
             session.queue().submit(study, left, session.owner())
     except FsdashError as error:
@@ -35,7 +40,7 @@ def job_for(study: Study, task: Task) -> Job | None:
 
 def ensure(study: Study, plan: Sequence[Task], retry: str = "Run again") -> None:
     """Run the plan unasked, unless it was stopped or failed: then offer a button."""
-    left = [task for task in plans.remaining(study, plan) if not job_for(study, task)]
+    left = unstarted(study, plan)
     if not left:
         return
     ended = [job for job in session.queue().jobs_of(study.folder) if job.stopping or job.state == "failed"]
