@@ -74,9 +74,11 @@ class Model:
 
     def probabilities(self, X: np.ndarray, device: str = "cpu") -> np.ndarray:
         """Rows x classes, from prepared inputs."""
+        from fsdash.network.device import explaining_memory
         from fsdash.network.model import Network
 
-        return Network.from_layers(self.layers, self.activation, device).probabilities(X)[0]
+        with explaining_memory():
+            return Network.from_layers(self.layers, self.activation, device).probabilities(X)[0]
 
 
 class Fit:

@@ -54,7 +54,7 @@ def _train(fit: Fit, penalty: float, progress: Progress) -> tuple[list[np.ndarra
     for epoch in range(_EPOCHS + 1):
         progress.update(epoch / _EPOCHS, f"Training with a penalty of {penalty:g}")
         if epoch:
-            trainer.run([_RATE] * (len(fit.y) // _BATCH), progress)
+            trainer.run(np.full(len(fit.y) // _BATCH, _RATE), progress)
         scores.append(activation_contribution(fit.X, *network.layers()[0]))
         accuracy.append(float(np.mean(network.probabilities(held)[0].argmax(axis=1) == truth)))
     return scores, accuracy

@@ -13,7 +13,7 @@ from fsdash.data.split import IMBALANCE_RATIO
 from fsdash.methods.linear import echo, own_variance, ridge_strength
 from fsdash.methods.ranking import Ranking, TrainingData, scores_from_order
 from fsdash.methods.reduction import encoded_category, sampled
-from fsdash.network.device import computing
+from fsdash.network.device import explaining_memory
 from fsdash.network.model import Network
 from fsdash.network.trainer import Trainer
 from fsdash.progress import Progress
@@ -35,7 +35,7 @@ _MOST_RIDGE_SAY = 0.7
 
 def rank(data: TrainingData, settings: Settings, progress: Progress) -> Ranking:
     data, note = sampled(data, _MOST_ROWS, _MOST_CELLS)
-    with computing():
+    with explaining_memory():
         return Ranking(scores_from_order(_Pruning(data).order(progress)), note=note)
 
 

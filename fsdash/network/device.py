@@ -9,6 +9,7 @@ from fsdash.errors import InputError, TrainingError
 
 # A smaller network gains little from a second thread, and stalls whenever the browser takes that core.
 _LEAST_THREADED_WEIGHTS = 400_000
+_LACK_OF_MEMORY = ("out of memory", "allocate memory", "not enough memory", "ALLOC_FAILED")
 
 
 def resolve_device(name: str = "auto") -> str:
@@ -39,25 +40,39 @@ def has_bfloat16(device: torch.device) -> bool:
 
 def resident(data: torch.Tensor, device: torch.device) -> torch.Tensor:
     """The data on the device if it fits with room to spare; otherwise left to be streamed batch by batch."""
-    if device.type == "cuda" and data.nbytes > torch.cuda.mem_get_info(device)[0] // 2:
+    if device.type == "cuda" and data.nbytes > free_memory(device) // 2:
         return data
     return data.to(device)
 
 
+def free_memory(device: torch.device) -> int:
+    """A CUDA device's free bytes, with those that torch keeps for reuse."""
+    cached = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
+    return torch.cuda.mem_get_info(device)[0] + cached
+
+
 @contextmanager
-def computing(weights: int = _LEAST_THREADED_WEIGHTS) -> Iterator[None]:
-    """Flush denormals, which slow a CPU tenfold once weights near zero, and explain a lack of memory."""
+def explaining_memory() -> Iterator[None]:
+    """Only one of the ways in which torch runs out of memory has a type of its own."""
+    try:
+        yield
+    except RuntimeError as error:
+        if not any(words in str(error) for words in _LACK_OF_MEMORY):
+            raise
+        raise TrainingError(
+            "The network does not fit in the device's free memory. Lower its width or batch, close other "
+            "programs, or choose another device."
+        ) from error
+
+
+@contextmanager
+def computing(weights: int) -> Iterator[None]:
+    """Suit the threads to the network, and flush denormals, which slow a CPU tenfold once weights near zero."""
     threads = torch.get_num_threads()
     torch.set_num_threads(threads if weights >= _LEAST_THREADED_WEIGHTS else 1)
     torch.set_flush_denormal(True)
     try:
         yield
-    except RuntimeError as error:
-        if not isinstance(error, torch.OutOfMemoryError) and "memory" not in str(error):
-            raise
-        raise TrainingError(
-            "The network does not fit in the device's memory. Lower its width or batch, or use the CPU."
-        ) from error
     finally:
         torch.set_flush_denormal(False)
         torch.set_num_threads(threads)

@@ -11,7 +11,7 @@ from torch.nn.functional import cross_entropy
 
 from fsdash.data.split import is_imbalanced, sample_rows
 from fsdash.errors import TrainingError
-from fsdash.network.device import computing, describe_device, resident
+from fsdash.network.device import computing, describe_device, explaining_memory, resident
 from fsdash.network.model import Network
 from fsdash.network.settings import NetworkSettings
 from fsdash.network.trainer import Trainer
@@ -54,6 +54,7 @@ class _Gauge:
             return float(loss + penalty * network.member_norms()[0] if penalty else loss), float(accuracy)
 
 
+@explaining_memory()
 def fit_network(
     X: np.ndarray,
     y: np.ndarray,
@@ -69,11 +70,8 @@ def fit_network(
     """Train one network on all of `X`, or one for each slice in `columns` (then without `validation`)."""
     run = _Run(X, y, settings, seed, validation)
     depth = 1 if settings.pretraining else settings.layers
-    with computing():
-        sizes = [*[run.width] * depth, n_classes]
-        trained = Trained(
-            Network(columns or [slice(0, X.shape[1])], sizes, settings.activation, seed, device)
-        )
+    sizes = [*[run.width] * depth, n_classes]
+    trained = Trained(Network(columns or [slice(0, X.shape[1])], sizes, settings.activation, seed, device))
     progress.update(0, device=describe_device(device))
     # Each shallower stage gets a quarter of the epochs, on top of the final network's own.
     stages = [max(1, run.epochs // 4)] * (settings.layers - depth) + [run.epochs]
@@ -101,17 +99,16 @@ class _Run:
 
     def stage(self, trained: Trained, epochs: int, progress: Progress) -> None:
         settings, network = self.settings, trained.network
-        with computing():
-            trainer = Trainer(
-                network,
-                self.X,
-                self.y,
-                batch=self.batch,
-                seed=self.seed,
-                dropout=settings.dropout,
-                penalty=settings.penalty,
-                balanced=self.balanced,
-            )
+        trainer = Trainer(
+            network,
+            self.X,
+            self.y,
+            batch=self.batch,
+            seed=self.seed,
+            dropout=settings.dropout,
+            penalty=settings.penalty,
+            balanced=self.balanced,
+        )
         on_train = _Gauge(self.X, self.y, _TRAIN_ROWS_CHECKED, self.balanced, network.device)
         watched = self.validation and _Gauge(
             *self.validation, _VALIDATION_ROWS_CHECKED, self.balanced, network.device

@@ -13,7 +13,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from fsdash.network.device import has_bfloat16
+from fsdash.network.device import explaining_memory, has_bfloat16
+from fsdash.network.layout import Views, first_layer_products
 
 # One layer of one member: weight (units x inputs) and bias.
 Layer = tuple[np.ndarray, np.ndarray]
@@ -21,25 +22,6 @@ Layer = tuple[np.ndarray, np.ndarray]
 _ACTIVATE = {"relu": torch.relu_, "sigmoid": torch.sigmoid_, "tanh": torch.tanh_}
 _LEAST_BFLOAT16_WEIGHTS = 8_000  # a member; below this, converting costs more than it saves
 _PREDICTION_CELLS = 1 << 22
-
-
-class Views:
-    """The layers' windows on a flat buffer."""
-
-    def __init__(self, flat: Tensor, inputs: list[int], sizes: list[int]) -> None:
-        shapes = self.shapes(inputs, sizes)
-        runs = flat.split([math.prod(shape) for shape in shapes])
-        pieces = [run.view(shape) for run, shape in zip(runs, shapes, strict=True)]
-        self.flat = flat
-        self.first = pieces[0]  # every member's inputs, stacked, by units
-        self.first_by_member = self.first.split(inputs)
-        self.later = pieces[1 : len(sizes)]  # members x inputs x units
-        self.biases = pieces[len(sizes) :]  # members x 1 x units
-
-    @staticmethod
-    def shapes(inputs: list[int], sizes: list[int]) -> list[tuple[int, ...]]:
-        later = [(len(inputs), a, b) for a, b in pairwise(sizes)]
-        return [(sum(inputs), sizes[0]), *later, *[(len(inputs), 1, size) for size in sizes]]
 
 
 class Network:
@@ -82,6 +64,7 @@ class Network:
         # Products run on these; in float32 they are the same buffers.
         self._working = self.views(self.weights.flat.to(self.dtype))
         self._working_gradient = self.views(self.gradient.flat.to(self.dtype))
+        self._first_layer = first_layer_products(self.columns, self.device)
 
     def views(self, flat: Tensor) -> Views:
         return Views(flat, self.inputs, self.sizes)
@@ -126,9 +109,7 @@ class Network:
         self, x: Tensor, views: Views, masks: Sequence[Tensor]
     ) -> tuple[Tensor, list[Tensor], list[Tensor]]:
         """Logits, and each hidden layer before and after dropout."""
-        signal = x.new_empty(len(self.columns), len(x), self.sizes[0])
-        for span, weight, out in zip(self.columns, views.first_by_member, signal.unbind(), strict=True):
-            torch.mm(x[:, span], weight, out=out)
+        signal = self._first_layer.forward(x, views)
         signal += views.biases[0]
         active, passed = [], []
         for depth, weight in enumerate(views.later):
@@ -159,9 +140,7 @@ class Network:
                 delta *= masks[depth]
             delta = self._through_activation(delta, active[depth])
         torch.sum(delta, dim=1, keepdim=True, out=gradient.biases[0])
-        across = x.T
-        for span, member, out in zip(self.columns, delta.unbind(), gradient.first_by_member, strict=True):
-            torch.mm(across[span], member, out=out)
+        self._first_layer.backward(x, delta, gradient)
         self.gradient.flat.copy_(gradient.flat)
 
     def _through_activation(self, delta: Tensor, active: Tensor) -> Tensor:
@@ -177,6 +156,7 @@ class Network:
         blocks = (block.to(self.device, views.flat.dtype) for block in X.split(step))
         return torch.cat([self._forward(block, views, ())[0] for block in blocks], dim=1)
 
+    @explaining_memory()
     def probabilities(self, X: np.ndarray) -> np.ndarray:
         """Members x rows x classes."""
         return self.logits(torch.as_tensor(X)).softmax(dim=2).cpu().numpy()

@@ -1,6 +1,10 @@
 """The one training loop: Adam on mini-batches, with dropout, input noise and the group penalty."""
 
-from collections.abc import Iterable, Iterator
+import math
+from collections.abc import Iterator
+from functools import partial
+from itertools import islice
+from typing import Any
 
 import numpy as np
 import torch
@@ -8,29 +12,40 @@ from torch import Tensor
 from torch.optim.adam import adam
 
 from fsdash.network.device import computing, resident
+from fsdash.network.graphs import StepGraph
 from fsdash.network.model import Network
 from fsdash.progress import Progress
 
 _POOL_SLACK = 1 << 15
+_PLANNED_ROWS = 1 << 18  # steps are drawn this far ahead
+_ADAM: dict[str, Any] = {
+    "beta1": 0.9,
+    "beta2": 0.999,
+    "eps": 1e-8,
+    "weight_decay": 0.0,
+    "fused": True,
+    "amsgrad": False,
+    "maximize": False,
+}
+_GPU_ADAM_PIECES = 32  # the fused kernel gives a tensor of under 65,536 numbers to a single multiprocessor
 
 
 class _Pool:
     """Random values drawn once and read at a random offset: drawing afresh would cost more than the step."""
 
-    def __init__(self, values: np.ndarray, device: torch.device, random: np.random.Generator) -> None:
+    def __init__(self, values: np.ndarray, device: torch.device) -> None:
         self._values = torch.as_tensor(values).to(device)
-        self._random = random
 
-    def take(self, rows: int, columns: int, dtype: torch.dtype) -> Tensor:
+    def take(self, offset: int | Tensor, rows: int, columns: int, dtype: torch.dtype) -> Tensor:
         self._values = self._values.to(dtype)
-        return self._values.as_strided(
-            (rows, columns), (columns, 1), int(self._random.random() * _POOL_SLACK)
-        )
+        if isinstance(offset, int):
+            return self._values.as_strided((rows, columns), (columns, 1), offset)
+        return self._values.as_strided((_POOL_SLACK, rows, columns), (1, columns, 1))[offset[None]][0]
 
 
 def _batch_rows(
-    y: np.ndarray, batch: int, balanced: bool, device: torch.device, random: np.random.Generator
-) -> Iterator[Tensor]:
+    y: np.ndarray, batch: int, balanced: bool, random: np.random.Generator
+) -> Iterator[np.ndarray]:
     """Not a method: a generator that held its trainer would keep the data alive until a full collection."""
     # Drawing rare classes more often equals weighting their loss, without batches that lack them.
     chance = 1 / np.bincount(y)[y]
@@ -41,7 +56,7 @@ def _batch_rows(
         rows = (
             random.choice(len(y), size, p=chance) if balanced else np.resize(random.permutation(len(y)), size)
         )
-        yield from torch.as_tensor(rows).to(device).split(batch)
+        yield from rows.reshape(-1, batch)
 
 
 class Trainer:
@@ -66,53 +81,64 @@ class Trainer:
         self._X = resident(torch.as_tensor(X), network.device)
         targets = torch.eye(network.sizes[-1]) * (1 - smoothing) + smoothing / network.sizes[-1]
         self._targets = targets[torch.tensor(y)].to(self._X.device)
-        order, masks, jitter = np.random.default_rng(seed).spawn(3)
-        self._batches = _batch_rows(y, self._batch, balanced, self._X.device, order)
+        order, self._dropping, self._jitter = np.random.default_rng(seed).spawn(3)
+        self._batches = _batch_rows(y, self._batch, balanced, order)
         self._masks = self._noise = None
         if dropout:
-            kept = masks.random(self._batch * max(network.sizes) + _POOL_SLACK, dtype=np.float32) >= dropout
-            self._masks = _Pool(kept / np.float32(1 - dropout), network.device, masks)
+            values = self._dropping.random(self._batch * max(network.sizes) + _POOL_SLACK, dtype=np.float32)
+            self._masks = _Pool((values >= dropout) / np.float32(1 - dropout), network.device)
         if noise:
-            values = jitter.standard_normal(self._batch * X.shape[1] + _POOL_SLACK, dtype=np.float32)
-            self._noise = _Pool(values * np.float32(noise), network.device, jitter)
+            values = self._jitter.standard_normal(self._batch * X.shape[1] + _POOL_SLACK, dtype=np.float32)
+            self._noise = _Pool(values * np.float32(noise), network.device)
         self._moments = [torch.zeros_like(network.weights.flat) for _ in range(2)]
-        self._steps_taken = torch.zeros((), device=network.device)
+        self._steps_taken = torch.zeros(1, device=network.device)
+        self._bind()
 
-    def run(self, rates: Iterable[float], progress: Progress) -> None:
+    def run(self, rates: np.ndarray, progress: Progress) -> None:
         """One step for each learning rate. Nothing here waits for the device."""
-        network = self.network
+        network, ahead = self.network, max(1, _PLANNED_ROWS // self._batch)
         with computing(len(network.weights.flat)):
-            for rate in rates:
-                progress.check()
-                rows = next(self._batches)
-                x = self._X.index_select(0, rows).to(network.device, network.dtype)
-                if self._noise:
-                    x += self._noise.take(len(x), x.shape[1], x.dtype)
-                widths = network.sizes[:-1]
-                masks = [self._masks.take(len(x), width, x.dtype) for width in widths] if self._masks else []
-                network.backpropagate(x, self._targets.index_select(0, rows).to(network.device), masks)
-                if self.penalty:
-                    pull = network.input_norms().clamp_min_(1e-12).reciprocal_()
-                    network.gradient.first.addcmul_(network.weights.first, pull[:, None], value=self.penalty)
-                self._adam(rate)
+            for start in range(0, len(rates), ahead):
+                block = rates[start : start + ahead]
+                rows, offsets = self._draw(len(block))
+                if self._X.is_cuda:
+                    # The penalty is a constant of the recording.
+                    graph = self._graphs.setdefault(self.penalty, StepGraph(network.device))
+                    graph.run(self._step, (rows, offsets, block[:, None].astype(np.float32)), progress)
+                    continue
+                batches = torch.as_tensor(rows).to(self._X.device)
+                for arguments in zip(batches, offsets.tolist(), block.tolist(), strict=True):
+                    progress.check()
+                    self._step(*arguments)
 
-    def _adam(self, rate: float) -> None:
-        adam(
-            [self.network.weights.flat],
-            [self.network.gradient.flat],
-            self._moments[:1],
-            self._moments[1:],
-            [],
-            [self._steps_taken],
-            fused=True,
-            amsgrad=False,
-            beta1=0.9,
-            beta2=0.999,
-            lr=float(rate),
-            weight_decay=0.0,
-            eps=1e-8,
-            maximize=False,
-        )
+    def _draw(self, steps: int) -> tuple[np.ndarray, np.ndarray]:
+        """For each step, its rows, and where to read the noise and then each hidden layer's mask."""
+        hidden = len(self.network.sizes) - 1
+        places = np.hstack([self._jitter.random((steps, 1)), self._dropping.random((steps, hidden))])
+        return np.stack(list(islice(self._batches, steps))), (places * _POOL_SLACK).astype(np.int64)
+
+    def _step(self, rows: Tensor, offsets: list[int] | Tensor, rate: float | Tensor) -> None:
+        network = self.network
+        x = self._X.index_select(0, rows).to(network.device, network.dtype)
+        if self._noise:
+            x += self._noise.take(offsets[0], len(x), x.shape[1], x.dtype)
+        widths = enumerate(network.sizes[:-1], 1)
+        masks = [self._masks.take(offsets[i], len(x), n, x.dtype) for i, n in widths] if self._masks else []
+        network.backpropagate(x, self._targets.index_select(0, rows).to(network.device), masks)
+        if self.penalty:
+            pull = network.input_norms().clamp_min_(1e-12).reciprocal_()
+            network.gradient.first.addcmul_(network.weights.first, pull[:, None], value=self.penalty)
+        self._adam(lr=rate)
+
+    def _bind(self) -> None:
+        """Point the optimiser at the network's present buffers, and drop recordings that use others."""
+        buffers = [self.network.weights.flat, self.network.gradient.flat, *self._moments]
+        pieces = _GPU_ADAM_PIECES if self.network.device.type == "cuda" else 1
+        size = 16 * math.ceil(len(buffers[0]) / pieces / 16)  # whole 16s keep each aligned for wide loads
+        weights, gradient, first, second = (list(buffer.split(size)) for buffer in buffers)
+        self._steps_taken = self._steps_taken[:1].repeat(len(weights))
+        self._adam = partial(adam, weights, gradient, first, second, [], list(self._steps_taken), **_ADAM)
+        self._graphs: dict[float, StepGraph] = {}
 
     def keep_inputs(self, keep: np.ndarray) -> None:
         """Cut every other input from the data, the weights and the optimiser's state."""
@@ -120,3 +146,4 @@ class Trainer:
         self._X = self._X.index_select(1, columns.to(self._X.device))
         self._moments = [self.network.cut(moment, columns) for moment in self._moments]
         self.network.keep_inputs(columns)
+        self._bind()

@@ -43,6 +43,9 @@ def main(preload: list[str]) -> None:
     while True:
         request, stopped = jobs.get()
         send(_outcome(request, stopped, send))
+        # An idle worker should not sit on a GPU's memory. One that never trained has not loaded torch.
+        if graphs := sys.modules.get("fsdash.network.graphs"):
+            graphs.release_memory()
 
 
 def _listen(jobs: queue.Queue[tuple[dict[str, Any], threading.Event]]) -> None:

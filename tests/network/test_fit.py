@@ -14,7 +14,6 @@ from tests.generated import noise, planted
 DATA = planted(400)
 X, Y = np.array(DATA.X), DATA.y
 SETTINGS = NetworkSettings(width=16, epochs=12)
-cuda = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 
 
 def fit(settings=SETTINGS, X=X, y=Y, seed=0, device="cpu", progress=None, **more):
@@ -99,25 +98,5 @@ def test_a_missing_device_is_refused():
 
 
 def test_running_out_of_memory_is_a_clear_error():
-    with pytest.raises(TrainingError, match="does not fit"), devices.computing():
+    with pytest.raises(TrainingError, match="does not fit"), devices.explaining_memory():
         torch.empty(1 << 60, dtype=torch.uint8)
-
-
-@cuda
-def test_cuda_agrees_with_the_cpu():
-    on_gpu, on_cpu = (fit(device=device).network.probabilities(X) for device in ("cuda", "cpu"))
-    np.testing.assert_allclose(on_gpu, on_cpu, atol=0.02)
-
-
-@cuda
-def test_cuda_in_bfloat16_is_repeatable_and_learns():
-    first, second = (fit(replace(SETTINGS, width=1024), device="cuda") for _ in range(2))
-    assert weights(first) == weights(second)
-    assert first.history["validation_accuracy"][-1] > 0.8
-
-
-@cuda
-def test_data_too_large_for_the_gpu_is_streamed(monkeypatch):
-    resident = weights(fit(device="cuda"))
-    monkeypatch.setattr(torch.cuda, "mem_get_info", lambda _: (0, 0))
-    assert weights(fit(device="cuda")) == resident

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import torch
 
+from fsdash.network.layout import MemberProducts, PaddedProducts
 from fsdash.network.model import Network
 
 COLUMNS = [slice(0, 2), slice(1, 6)]
@@ -42,3 +43,14 @@ def test_deepening_keeps_the_trained_hidden_layers():
     before, after = network.layers(), network.deepened(1).layers()
     assert [weight.shape for weight, _ in after] == [(4, 3), (4, 4), (4, 4), (2, 4)]
     np.testing.assert_equal(after[:2], before[:2])
+
+
+def test_the_gpus_padded_products_equal_the_cpus():
+    torch.manual_seed(0)
+    network = Network(COLUMNS, [5, 3], "relu", 0, "cpu")
+    x, delta, results = torch.randn(9, 7), torch.randn(2, 9, 5), []
+    for products in (MemberProducts(COLUMNS), PaddedProducts(COLUMNS, network.device)):
+        network.gradient.flat.fill_(torch.nan)
+        products.backward(x, delta, network.gradient)
+        results.append((products.forward(x, network.weights), network.gradient.first.clone()))
+    torch.testing.assert_close(*results)
