@@ -13,7 +13,7 @@ from fsdash.methods.fitness import Fitness
 from fsdash.methods.genetic import Search
 from fsdash.methods.ranking import TrainingData
 from fsdash.methods.settings import GeneticSettings
-from fsdash.parallel import run_tasks
+from fsdash.parallel.threads import run_on_one_core
 from fsdash.progress import Progress
 
 
@@ -36,7 +36,7 @@ def main() -> None:
 
     # As a task of its own the search stays in this process, so both sides get one core and one clock.
     began = time.process_time()
-    _, search = next(run_tasks(searched, fitness, [settings] * 2, Progress(), one_process=True))
+    search = run_on_one_core(searched, fitness, settings, Progress())
     fast = time.process_time() - began
 
     ((fitted, held),) = fitness.folds

@@ -13,7 +13,8 @@ from typing import TYPE_CHECKING, Any
 from fsdash import __version__
 from fsdash.errors import FsdashError, InputError
 from fsdash.methods.table import METHODS
-from fsdash.parallel import BRIEF_SPIN, cluster
+from fsdash.parallel import cluster
+from fsdash.parallel.threads import BRIEF_SPIN
 from fsdash.progress import Progress
 
 if TYPE_CHECKING:
@@ -212,7 +213,7 @@ def _run(arguments: argparse.Namespace) -> None:
         chosen | ({"k": None} if arguments.k == "auto" else {})
     )
     options = saved.get("options", {}) | _given(arguments, _DATA_OPTIONS)
-    with _study(arguments.file, options, arguments.out) as study, cluster(arguments.scheduler):
+    with _study(arguments.file, options, arguments.out) as study, cluster.connected(arguments.scheduler):
         study.configure(**settings.to_dict())
         with _bar(steps.LOAD.title) as progress:
             dataset = study.load(progress)

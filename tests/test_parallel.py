@@ -4,11 +4,14 @@ import subprocess
 import sys
 import time
 
+import joblib
 import psutil
 import pytest
 
-from fsdash import Study, parallel
+from fsdash import Study
 from fsdash.errors import Cancelled, InputError
+from fsdash.parallel import cluster, pool
+from fsdash.parallel.tasks import run_tasks
 from fsdash.progress import Progress
 from tests.generated import QUICK, planted
 
@@ -19,8 +22,8 @@ def sweep(progress=None):
 
 
 def pool_from(monkeypatch, seconds):
-    monkeypatch.setattr(parallel, "_COLD_POOL_SECONDS", seconds)
-    monkeypatch.setattr(parallel, "_WARM_POOL_SECONDS", seconds)
+    monkeypatch.setattr(pool, "_COLD_SECONDS", seconds)
+    monkeypatch.setattr(pool, "_WARM_SECONDS", seconds)
 
 
 @pytest.fixture
@@ -51,18 +54,42 @@ def test_stop_reaches_pooled_tasks(monkeypatch):
 
     pool_from(monkeypatch, 0)
     with pytest.raises(Cancelled):
-        list(parallel.run_tasks(endless, None, range(4), Progress(stopped=lambda: True)))
+        list(run_tasks(endless, None, range(4), Progress(stopped=lambda: True)))
+
+
+def process_id(*_):
+    return os.getpid()
+
+
+@pytest.mark.parametrize(("free", "pooled"), [(1.5e9, False), (1e12, True)])
+def test_a_pool_is_started_only_with_memory_for_it(monkeypatch, free, pooled):
+    pool_from(monkeypatch, 0)
+    monkeypatch.setattr(joblib, "cpu_count", lambda: 2)
+    monkeypatch.setattr(pool, "_processes", 0)
+    monkeypatch.setattr(pool, "free_memory", lambda: free)
+    used = dict(run_tasks(process_id, None, range(4), Progress())).values()
+    assert (os.getpid() not in used) == pooled
+
+
+def test_tasks_that_go_in_turn_leave_the_pool_to_their_own_tasks(monkeypatch):
+    def fold(_, __, progress):
+        return os.getpid(), dict(run_tasks(process_id, None, range(4), progress)).values()
+
+    pool_from(monkeypatch, 0)
+    monkeypatch.setattr(joblib, "cpu_count", lambda: 2)
+    for _, (own, inner) in run_tasks(fold, None, range(2), Progress(), in_turn=True):
+        assert own == os.getpid() not in inner
 
 
 def test_a_killed_parent_leaves_no_pool_behind():
     script = """
 import os, time
-from fsdash import parallel
-parallel._COLD_POOL_SECONDS = 0
+from fsdash.parallel import pool
+pool._COLD_SECONDS = pool._WARM_SECONDS = 0
 def task(_, __, ___):
     print(os.getpid(), flush=True)
     time.sleep(600)
-list(parallel.run_tasks(task, None, range(2), parallel.Progress()))
+list(pool.run(task, None, range(2), pool.Progress()))
 """
     with subprocess.Popen(
         [sys.executable, "-c", script], stdout=subprocess.PIPE, stderr=subprocess.DEVNULL
@@ -82,7 +109,7 @@ def test_a_cluster_gives_the_same_curve_with_live_progress_though_a_worker_dies(
             if len(partial) == 2:
                 os.kill(next(iter(dask.workers.values())).pid, signal.SIGKILL)
 
-    with parallel.cluster(dask.scheduler_address):
+    with cluster.connected(dask.scheduler_address):
         assert sweep(Progress(listen)) == expected
     assert partial == pytest.approx([fold / 10 for fold in range(1, 11)])
 
@@ -90,11 +117,30 @@ def test_a_cluster_gives_the_same_curve_with_live_progress_though_a_worker_dies(
 def test_stop_works_on_a_cluster(dask):
     seen = []
     progress = Progress(lambda _, __, live: seen.extend(live), lambda: "curve" in seen)
-    with parallel.cluster(dask.scheduler_address), pytest.raises(Cancelled):
+    with cluster.connected(dask.scheduler_address), pytest.raises(Cancelled):
         sweep(progress)
     assert seen.count("curve") == 1
 
 
+def test_stop_reaches_tasks_that_a_cluster_has_begun(dask, tmp_path):
+    def endless(folder, item, progress):
+        (folder / f"{item}.began").touch()
+        try:
+            for _ in range(6000):
+                progress.check()
+                time.sleep(0.01)
+        except Cancelled:
+            (folder / f"{item}.stopped").touch()
+
+    progress = Progress(stopped=lambda: any(tmp_path.glob("*.began")))
+    with cluster.connected(dask.scheduler_address), pytest.raises(Cancelled):
+        list(run_tasks(endless, tmp_path, range(2), progress))
+    deadline = time.monotonic() + 30
+    while not any(tmp_path.glob("*.stopped")):
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
 def test_a_malformed_scheduler_address_is_a_clear_error(dask):
-    with pytest.raises(InputError, match="No Dask scheduler"), parallel.cluster("nonsense://"):
+    with pytest.raises(InputError, match="No Dask scheduler"), cluster.connected("nonsense://"):
         pass

@@ -1,9 +1,7 @@
 """How much is read at most. Sizes are checked from what a file declares, before anything is allocated."""
 
-from importlib.util import find_spec
-from pathlib import Path
-
 from fsdash.errors import InputError
+from fsdash.memory import free_memory
 
 MAX_BYTES = 16 * 10**9
 MAX_UNPACKED_BYTES = 32 * 10**9
@@ -17,7 +15,6 @@ ALWAYS_UNPACKED_BYTES = 256 * 10**6
 # Loading holds the float32 matrix twice: as it was read, and with only the rows and columns in use.
 BYTES_A_CELL = 8
 _BYTES_A_COLUMN = 600  # its name, role and figures
-_CONTAINER = Path("/sys/fs/cgroup/memory.max")
 
 
 def check_bytes(size: int) -> None:
@@ -53,18 +50,6 @@ def check_memory(needed: int, what: str) -> None:
             f"{what}, which needs {_gigabytes(needed)} of memory, and {_gigabytes(free)} is free. "
             "Close other programs, or save a sample of its rows."
         )
-
-
-def free_memory() -> float:
-    if find_spec("psutil") is None:
-        return float("inf")
-    import psutil
-
-    free = psutil.virtual_memory().available
-    # Inside a container psutil reports the host's memory.
-    if _CONTAINER.exists() and (limit := _CONTAINER.read_text().strip()).isdigit():
-        free = min(free, int(limit) - psutil.Process().memory_info().rss)
-    return free
 
 
 def _gigabytes(size: float) -> str:

@@ -10,7 +10,7 @@ from fsdash.data.dataset import Dataset
 from fsdash.data.split import Fold, Split, is_imbalanced
 from fsdash.evaluation.fitting import Fit, Model, Protocol
 from fsdash.methods.ranking import Ranking
-from fsdash.parallel import run_tasks
+from fsdash.parallel.tasks import run_tasks
 from fsdash.progress import Progress
 
 Result = TypeVar("Result")
@@ -50,10 +50,8 @@ class Experiment:
         """Yield each task's index and result as it finishes."""
         progress.update(0, message)
         items = [(fold, work, self._recall(fold)) for fold, work in tasks]
-        one_process = self.main.device != "cpu" or self.dataset.X.nbytes > _MOST_POOLED_BYTES
-        finished = run_tasks(
-            _work_on, (self.dataset, self.protocol), items, progress, one_process=one_process
-        )
+        in_turn = self.main.device != "cpu" or self.dataset.X.nbytes > _MOST_POOLED_BYTES
+        finished = run_tasks(_work_on, (self.dataset, self.protocol), items, progress, in_turn=in_turn)
         for count, (index, (result, learnt)) in enumerate(finished, 1):
             if self.memory:
                 self.memory.remember(tasks[index][0], learnt)

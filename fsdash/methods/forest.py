@@ -6,7 +6,7 @@ from sklearn.ensemble import RandomForestClassifier
 from fsdash.methods.ranking import Ranking, TrainingData
 from fsdash.methods.reduction import one_column_each, sampled
 from fsdash.methods.settings import ForestSettings
-from fsdash.parallel import run_tasks
+from fsdash.parallel.tasks import run_tasks
 from fsdash.progress import Progress
 
 _MOST_ROWS = 10_000

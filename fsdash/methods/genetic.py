@@ -6,7 +6,7 @@ from fsdash.methods.fitness import Fitness
 from fsdash.methods.ranking import Ranking, TrainingData
 from fsdash.methods.reduction import sampled
 from fsdash.methods.settings import GeneticSettings
-from fsdash.parallel import run_tasks
+from fsdash.parallel.tasks import run_tasks
 from fsdash.progress import Progress
 
 _MOST_ROWS = 2_500  # Liu's 2,000 to fit and 500 to score; the kernel grows with the square

@@ -7,7 +7,7 @@ from fsdash.errors import InputError
 from fsdash.methods.anova import f_values
 from fsdash.methods.ranking import Ranking, TrainingData, scores_from_order
 from fsdash.methods.reduction import one_column_each, sampled
-from fsdash.parallel import run_tasks
+from fsdash.parallel.tasks import run_tasks
 from fsdash.progress import Progress
 from fsdash.settings import Settings
 

@@ -40,12 +40,12 @@ def has_bfloat16(device: torch.device) -> bool:
 
 def resident(data: torch.Tensor, device: torch.device) -> torch.Tensor:
     """The data on the device if it fits with room to spare; otherwise left to be streamed batch by batch."""
-    if device.type == "cuda" and data.nbytes > free_memory(device) // 2:
+    if device.type == "cuda" and data.nbytes > _free_bytes(device) // 2:
         return data
     return data.to(device)
 
 
-def free_memory(device: torch.device) -> int:
+def _free_bytes(device: torch.device) -> int:
     """A CUDA device's free bytes, with those that torch keeps for reuse."""
     cached = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
     return torch.cuda.mem_get_info(device)[0] + cached

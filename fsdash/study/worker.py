@@ -91,7 +91,7 @@ def _outcome(request: dict[str, Any], stopped: threading.Event, send: Send) -> d
 def _run_tasks(request: dict[str, Any], stopped: threading.Event, send: Send) -> None:
     shared = Store(Path(request["shared"])) if request["shared"] else None
     study = Study(Path(request["folder"]), Record.from_dict(request["record"]), shared)
-    with cluster(request["scheduler"]):
+    with cluster.connected(request["scheduler"]):
         for index, task in enumerate(request["tasks"]):
             send({"task": index})
             Task(**task).run(study, Progress(_Reporter(send), stopped.is_set))

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import fsdash
-from fsdash.parallel import BRIEF_SPIN
+from fsdash.parallel.threads import BRIEF_SPIN
 
 
 class WorkerProcess:

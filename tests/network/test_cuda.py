@@ -89,7 +89,7 @@ def test_threads_do_not_disturb_each_other():
 @pytest.mark.parametrize("settings", [SETTINGS, LARGE], ids=["float32", "bfloat16"])
 def test_data_too_large_for_the_gpu_is_streamed(monkeypatch, settings):
     resident = weights(fit(settings, device="cuda"))
-    monkeypatch.setattr(devices, "free_memory", lambda _: 0)
+    monkeypatch.setattr(devices, "_free_bytes", lambda _: 0)
     assert weights(fit(settings, device="cuda")) == resident
 
 
