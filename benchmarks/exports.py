@@ -1,12 +1,12 @@
 """What the exports of a long and of a wide study cost, beside pandas writing the same reduced matrix."""
 
-import time
 from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
 
+from benchmarks.measuring import cpu_seconds, row, table
 from fsdash.data.dataset import Dataset
 from fsdash.report import bundle
 from fsdash.report.destination import save
@@ -30,10 +30,8 @@ def _study(rows: int, columns: int, folder: Path) -> Study:
     return study
 
 
-def _cpu_seconds(work: Callable[..., object], *arguments: object) -> float:
-    began = time.process_time()
-    work(*arguments)
-    return time.process_time() - began
+def _cpu_seconds(work: Callable[..., object], *arguments: object) -> str:
+    return f"{cpu_seconds(lambda: work(*arguments))[0]:.2f}"
 
 
 def _measure(rows: int, columns: int, folder: Path) -> dict[str, str]:
@@ -41,10 +39,10 @@ def _measure(rows: int, columns: int, folder: Path) -> dict[str, str]:
     exports = [bundle.report_file(study), *bundle.ranking_files(study), *bundle.reduced_files(study)]
     for export in [*exports, bundle.study_file(study)]:
         path = folder / export.name
-        cells[export.name] = "skipped" if export.problem else f"{_cpu_seconds(save, path, export.write):.2f}"
-    cells["importing the study file"] = f"{_cpu_seconds(import_study, path, folder / 'imported'):.2f}"
+        cells[export.name] = "skipped" if export.problem else _cpu_seconds(save, path, export.write)
+    cells["importing the study file"] = _cpu_seconds(import_study, path, folder / "imported")
     frame = reduced_table(study).to_pandas()
-    cells["baseline: reduced.csv by pandas"] = f"{_cpu_seconds(frame.to_csv, folder / 'pandas.csv'):.2f}"
+    cells["baseline: reduced.csv by pandas"] = _cpu_seconds(frame.to_csv, folder / "pandas.csv")
     return cells
 
 
@@ -53,10 +51,9 @@ def main() -> None:
     for shape in SHAPES:
         with TemporaryDirectory(ignore_cleanup_errors=True) as folder:
             results.append(_measure(*shape, Path(folder)))
-    print(f"| CPU seconds, k = {K} |", *(f"{rows:,} x {columns:,} |" for rows, columns in SHAPES))
-    print("|---" * (len(SHAPES) + 1) + "|")
+    table(f"CPU seconds, k = {K}", *(f"{rows:,} x {columns:,}" for rows, columns in SHAPES))
     for name in results[0]:
-        print(f"| {name} |", *(f"{cells[name]} |" for cells in results))
+        row(name, *(cells[name] for cells in results))
 
 
 if __name__ == "__main__":

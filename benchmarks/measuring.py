@@ -1,5 +1,6 @@
 """Clocks, memory gauges and tables for the benchmarks."""
 
+import gc
 import os
 import threading
 import time
@@ -11,14 +12,21 @@ import numpy as np
 import psutil
 
 
-def seconds(*actions: Callable[[], object], turns: int = 1) -> list[float]:
-    """Wall-clock time of each: the least of its turns, which alternate so that a busy spell slows all alike."""
+def seconds(
+    *actions: Callable[[], object], turns: int = 1, clock: Callable[[], float] = time.perf_counter
+) -> list[float]:
+    """The time of each: the least of its turns, which alternate so that a busy spell slows all alike."""
     taken = np.empty((turns, len(actions)))
     for turn, place in np.ndindex(taken.shape):
-        began = time.perf_counter()
+        gc.collect()
+        began = clock()
         actions[place]()
-        taken[turn, place] = time.perf_counter() - began
+        taken[turn, place] = clock() - began
     return taken.min(axis=0).tolist()
+
+
+def cpu_seconds(*actions: Callable[[], object], turns: int = 1) -> list[float]:
+    return seconds(*actions, turns=turns, clock=time.process_time)
 
 
 def table(*header: str) -> None:

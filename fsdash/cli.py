@@ -10,9 +10,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from fsdash import __version__
+from fsdash.arguments import DATA_OPTIONS, command_parser
 from fsdash.errors import FsdashError, InputError
-from fsdash.methods.table import METHODS
 from fsdash.parallel import cluster
 from fsdash.parallel.threads import BRIEF_SPIN
 from fsdash.progress import Progress
@@ -20,31 +19,16 @@ from fsdash.progress import Progress
 if TYPE_CHECKING:
     from fsdash.study.study import Study
 
-_DATA_OPTIONS = (
-    "label",
-    "labels",
-    "test",
-    "group",
-    "no_group",
-    "drop",
-    "sheet",
-    "transpose",
-    "header",
-    "decimal",
-    "separator",
-    "encoding",
-    "log",
-)
-
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     if not words or (words[0].startswith("-") and words[0] not in ("-h", "--help", "--version")):
         words.insert(0, "serve")
-    arguments = _parser().parse_args(words)
+    arguments = command_parser().parse_args(words)
     os.environ.update(BRIEF_SPIN | os.environ)
+    commands = {"serve": _serve, "inspect": _inspect, "run": _run, "apply": _apply, "extract": _extract}
     try:
-        arguments.command(arguments)
+        commands[arguments.command](arguments)
     except FsdashError as error:
         print(f"fsdash: {error}", file=sys.stderr)
         return 2
@@ -55,96 +39,6 @@ def main(argv: Sequence[str] | None = None) -> int:
         print("fsdash: Stopped.", file=sys.stderr)
         return 130
     return 0
-
-
-def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(
-        "fsdash", description="Which of my features do I need? Alone, opens the dashboard."
-    )
-    parser.add_argument("--version", action="version", version=__version__)
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
-
-    def command(function: Any, purpose: str) -> argparse.ArgumentParser:
-        sub = commands.add_parser(function.__name__.strip("_"), help=purpose, description=purpose)
-        sub.set_defaults(command=function)
-        return sub
-
-    file_help = "a table, a folder, or a sample such as sample:digits"
-    serve = command(_serve, "open the dashboard")
-    serve.add_argument("file", nargs="?", help=file_help)
-    serve.add_argument("--port", type=int, help="default: the first free one from 8501")
-    serve.add_argument("--host", default="127.0.0.1", help="any address but loopback starts a classroom")
-    serve.add_argument(
-        "--classroom", action="store_true", help="a classroom on loopback, to try it or to proxy it"
-    )
-    serve.add_argument("--no-browser", action="store_true")
-
-    inspect = command(_inspect, "show how a file is read")
-    run = command(_run, "rank the features, choose k, and test the selection")
-    run.add_argument("--method", choices=METHODS, help="default: pruning")
-    run.add_argument("--k", type=_k, metavar="N|auto", help="how many features to keep (default: auto)")
-    run.add_argument("--recipe", choices=("roy", "liu"), help="run a paper's experiment as printed")
-    run.add_argument("--seed", type=int)
-    run.add_argument("--control", action="store_true", help="also run the shuffled-label control")
-    run.add_argument(
-        "--settings", metavar="FILE", help="a JSON file of further settings, as --out writes one"
-    )
-    run.add_argument(
-        "--out", metavar="DIR", type=Path, help="keep the study, the report and all exports here"
-    )
-
-    apply = command(_apply, "predict a new file's rows with a study's model")
-    apply.add_argument("study", type=Path, metavar="STUDY_DIR")
-    apply.add_argument(
-        "--out", metavar="FILE", type=Path, required=True, help="a .csv, .parquet or .xlsx file"
-    )
-
-    extract = command(_extract, "turn images or video clips into a feature matrix")
-    extract.add_argument("kind", choices=("images", "clips"))
-    extract.add_argument(
-        "folder", type=Path, metavar="DIR", help="a folder or a zip, with a folder for each class"
-    )
-    extract.add_argument("--out", metavar="FILE.npz", type=Path, required=True)
-    extract.add_argument("--labels", metavar="FILE", type=Path, help="a table of file names and classes")
-    extract.add_argument("--model", help="for images: a hub name or a folder (default: microsoft/resnet-50)")
-    extract.add_argument(
-        "--set", action="append", default=[], metavar="NAME=VALUE", help="such as tracks_per_clip=500"
-    )
-
-    for sub in (inspect, run, apply):
-        sub.add_argument("file", help=file_help)
-        sub.add_argument("--json", action="store_true", help="print one JSON object")
-        _add_data_options(sub)
-    for sub in (serve, run):
-        sub.add_argument("--scheduler", metavar="ADDRESS", help="run folds on this Dask cluster")
-    for sub in (run, extract):
-        sub.add_argument("--device", help="auto (default), cpu, cuda, cuda:N or mps")
-    return parser
-
-
-def _add_data_options(parser: argparse.ArgumentParser) -> None:
-    data = parser.add_argument_group("reading the file")
-    data.add_argument("--label", metavar="COL", help="the label column's name, or its number from 1")
-    data.add_argument("--labels", metavar="FILE", help="a second file that holds the labels")
-    data.add_argument("--test", metavar="FILE", help="a second file that holds the test rows")
-    data.add_argument("--group", metavar="COL", help="rows that share this column's value stay in one part")
-    data.add_argument("--no-group", action="store_true", default=None, help="treat the rows as independent")
-    data.add_argument("--drop", metavar="COL", action="append", help="leave this column out (repeatable)")
-    data.add_argument("--sheet", metavar="NAME")
-    data.add_argument(
-        "--transpose", action=argparse.BooleanOptionalAction, help="whether features are in rows"
-    )
-    data.add_argument("--header", metavar="ROW", type=int, help="the header's row from 1, or 0 for none")
-    data.add_argument("--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark: . or ,")
-    data.add_argument("--separator", metavar="CHARACTER", help="between cells")
-    data.add_argument("--encoding", metavar="NAME", help="for text that is neither Unicode nor Windows-1252")
-    data.add_argument("--log", action="store_true", default=None, help="take the logarithm of skewed counts")
-
-
-def _k(word: str) -> int | str:
-    if word != "auto" and not (word.isdecimal() and int(word) > 0):
-        raise argparse.ArgumentTypeError("give a whole number from 1, or auto")
-    return word if word == "auto" else int(word)
 
 
 def _given(arguments: argparse.Namespace, names: Sequence[str]) -> dict[str, Any]:
@@ -192,7 +86,7 @@ def _inspect(arguments: argparse.Namespace) -> None:
 
     with _bar("Load the data") as progress:
         reading = read_source(
-            arguments.file, LoadOptions.from_dict(_given(arguments, _DATA_OPTIONS)), progress
+            arguments.file, LoadOptions.from_dict(_given(arguments, DATA_OPTIONS)), progress
         )
     if reading.dataset is None:
         raise InputError(reading.problem)
@@ -212,7 +106,7 @@ def _run(arguments: argparse.Namespace) -> None:
     settings = settings.changed(saved.get("settings", {})).changed(
         chosen | ({"k": None} if arguments.k == "auto" else {})
     )
-    options = saved.get("options", {}) | _given(arguments, _DATA_OPTIONS)
+    options = saved.get("options", {}) | _given(arguments, DATA_OPTIONS)
     with _study(arguments.file, options, arguments.out) as study, cluster.connected(arguments.scheduler):
         study.configure(**settings.to_dict())
         with _bar(steps.LOAD.title) as progress:
@@ -277,7 +171,7 @@ def _apply(arguments: argparse.Namespace) -> None:
 
     with _bar("Predict") as progress:
         summary, text = apply_to_file(
-            arguments.study, arguments.file, _given(arguments, _DATA_OPTIONS), arguments.out, progress
+            arguments.study, arguments.file, _given(arguments, DATA_OPTIONS), arguments.out, progress
         )
     print(json.dumps(summary) if arguments.json else text)
 

@@ -27,14 +27,7 @@ with actions:
     if comparison:
         page.next_step("See the embedding", "embed", study)
     else:
-        plan = plans.for_comparison(study)
-        st.button(
-            "Retrain and compare",
-            type="primary",
-            on_click=jobs.start,
-            args=(study, plan),
-            disabled=bool(running),
-        )
+        jobs.button("Retrain and compare", study, plans.for_comparison(study), type="primary")
 
 if comparison is None:
     session.redraw_if_damaged()
@@ -104,17 +97,11 @@ def shuffled_labels(comparison: Comparison) -> None:
         text.notice(control.verdict, "info" if control.signal else "warning")
         chart(control_chart(control), "control", "Real against shuffled labels", 200)
     else:
-        plan = plans.tasks(steps.CONTROL)
-        waiting = jobs.job_for(study, plan[0]) is not None
-        st.button("Run the control", on_click=jobs.start, args=(study, plan), disabled=waiting)
+        jobs.button("Run the control", study, plans.tasks(steps.CONTROL))
 
 
 sections = {"Scores": scores, "Confusion": confusions}
 sections |= {"ROC and precision-recall": two_classes} if "curves" in comparison.arms["all"] else {}
 sections |= {"Shuffled labels": shuffled_labels}
-for tab, section in zip(
-    st.tabs(list(sections), key="compare tabs", on_change="rerun"), sections.values(), strict=True
-):
-    if tab.open:
-        with tab:
-            section(comparison)
+with page.open_tab(list(sections), "compare tabs") as name:
+    sections[name](comparison)

@@ -1,4 +1,3 @@
-import numpy as np
 import streamlit as st
 
 from fsdash.charts.cutoff import LOG_AXIS_FROM, curve_chart, drawn_ranks, k_axis, score_chart
@@ -9,7 +8,7 @@ from fsdash.evaluation.measures import MEASURES
 from fsdash.evaluation.sweep import Curve
 from fsdash.methods.table import METHODS
 from fsdash.study import plans, steps
-from fsdash.study.jobs import Job
+from fsdash.study.tickets import Job
 from fsdash.ui import jobs, kept_features, page, text
 from fsdash.ui.chart import cutoff_chart
 from fsdash.ui.forms import bound, saving
@@ -54,10 +53,7 @@ with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         reason = "The smallest k that scores within one standard error of the best k."
         suggestion("Within 1 SE", cutoff.within_one_error(curve), reason, automatic=not ranking.subset_size)
     if method.additive:
-        # Pinned features come first whatever their score, and push the others back.
-        best = np.argsort(-scores, kind="stable")
-        knee = int(best[: cutoff.knee(scores[best])].max()) + 1
-        suggestion("Knee", knee, "Where the sorted curve bends from steep to flat.")
+        suggestion("Knee", cutoff.knee(scores), "Where the sorted curve bends from steep to flat.")
         share = st.session_state.get("share", cutoff.DEFAULT_SHARE)
         reason = f"The fewest features that hold this share of the total {method.score_name}."
         suggestion(f"{share:.0%} of total", cutoff.share_of_total(scores, share), reason)

@@ -33,10 +33,8 @@ with actions:
 def report_card(study: Study) -> None:
     plan = [task for task in plans.for_export(study) if task.step != steps.PREDICTOR.id]
     if left := plans.remaining(study, plan):
-        waiting = [task for task in left if not jobs.job_for(study, task)]
         label = "Complete the report" if compared else "Test the selection and write it"
-        kind = "secondary" if compared else "primary"
-        st.button(label, type=kind, on_click=jobs.start, args=(study, plan), disabled=not waiting)  # type: ignore[arg-type]
+        jobs.button(label, study, plan, type="secondary" if compared else "primary")
         text.caption("Still to run: " + ", ".join(task.title.lower() for task in left) + ".")
     else:
         download(study, bundle.report_file(study), "HTML")
@@ -121,9 +119,5 @@ sections = {
     "Repeat": repeat,
     "Study file": study_cards,
 }
-for tab, section in zip(
-    st.tabs(list(sections), key="export tabs", on_change="rerun"), sections.values(), strict=True
-):
-    if tab.open:
-        with tab:
-            section(study)
+with page.open_tab(list(sections), "export tabs") as name:
+    sections[name](study)

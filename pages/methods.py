@@ -8,7 +8,7 @@ from fsdash.charts.features import overlap_chart
 from fsdash.charts.training import search_chart
 from fsdash.evaluation.sweep import Curve
 from fsdash.methods.table import METHODS
-from fsdash.report.tables import leaderboard, overlap
+from fsdash.report.tables import compared_methods, leaderboard, overlap
 from fsdash.study import plans, steps
 from fsdash.ui import jobs, page, text
 from fsdash.ui.chart import chart
@@ -19,9 +19,7 @@ actions = page.header(
 )
 study = page.require_data()
 variants = {method: study.variant(method=method) for method in METHODS}
-finished = [
-    name for name, each in variants.items() if each.result(steps.CURVE) and each.result(steps.RANKING)
-]
+finished = compared_methods(study)
 ticked = st.pills(
     "Methods to compare",
     list(METHODS),
@@ -35,7 +33,6 @@ ticked = st.pills(
 )
 shown = [method for method in METHODS if method in ticked and method in finished]
 plan = [task for method in ticked for task in plans.for_method(method)] + plans.tasks(steps.REFERENCE)
-waiting = jobs.unstarted(study, plan)
 
 
 def save_settings(method: str, change: dict[str, Any]) -> None:
@@ -48,15 +45,7 @@ with actions:
             if settings.controls():
                 with st.expander(METHODS[method].title):
                     settings_form(settings, method, partial(save_settings, method))
-    label, idle = "Run the ticked methods", not waiting
-    st.button(
-        label,
-        type="primary",
-        icon=":material/play_arrow:",
-        on_click=jobs.start,
-        args=(study, plan),
-        disabled=idle,
-    )
+    jobs.button("Run the ticked methods", study, plan, type="primary", icon=":material/play_arrow:")
 
 count = len(variants[shown[0]].order) if shown else study.dataset.n_features
 leader = study if study.method.id in finished else variants[shown[0]] if shown else None

@@ -31,9 +31,7 @@ result, plan = printed.result(steps.RECIPE), plans.tasks(steps.RECIPE, recipe=ch
 if result is None:
     running = jobs.job_for(study, plan[0]) is not None
     with actions:
-        st.button(
-            "Run the experiment", type="primary", on_click=jobs.start, args=(study, plan), disabled=running
-        )
+        jobs.button("Run the experiment", study, plan, type="primary")
     text.notice(
         "Running. The sidebar shows the progress."
         if running

@@ -2,8 +2,8 @@ import streamlit as st
 
 from fsdash.charts.training import training_chart
 from fsdash.study import plans, steps
-from fsdash.study.jobs import Job
 from fsdash.study.settings import MOST_SEED
+from fsdash.study.tickets import Job
 from fsdash.ui import jobs, page, session, text
 from fsdash.ui.chart import chart
 from fsdash.ui.forms import bound, names_of, settings_form
@@ -21,10 +21,7 @@ with actions:
     elif job:
         st.button("Stop training", on_click=session.queue().stop, args=(job,), icon=":material/stop:")
     else:
-        plan = plans.for_cutoff(study)
-        st.button(
-            "Train", type="primary", icon=":material/play_arrow:", on_click=jobs.start, args=(study, plan)
-        )
+        jobs.button("Train", study, plans.for_cutoff(study), type="primary", icon=":material/play_arrow:")
 
 
 def network_form(names: list[str]) -> None:

@@ -3,12 +3,14 @@
 import dataclasses
 import hashlib
 import json
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
+from fsdash.data.blocks import spans
 from fsdash.errors import InputError
 
 # The values of `Dataset.parts`.
@@ -95,6 +97,14 @@ class Dataset:
         names = self.groups if self.groups is not None else self.clips
         return None if names is None else np.unique(names, return_inverse=True)[1]
 
+    def columns_named(self, names: Collection[str]) -> tuple[int, ...]:
+        """In column order. A name that is no feature's is passed over."""
+        return tuple(sorted(self._columns[name] for name in names if name in self._columns))
+
+    @cached_property
+    def _columns(self) -> dict[str, int]:
+        return {name: column for column, name in enumerate(self.feature_names)}
+
     def ids(self, rows: np.ndarray | list[int]) -> list[str]:
         return [f"row {row + 1}" for row in rows] if self.row_ids is None else self.row_ids[rows].tolist()
 
@@ -114,7 +124,6 @@ class Dataset:
         digest = hashlib.sha256(json.dumps(self.description(), sort_keys=True).encode())
         for name, array in self.arrays().items():
             digest.update(f"{name}{array.dtype}{array.shape}".encode())
-            step = max(1, (1 << 22) // max(1, array[:1].size))
-            for start in range(0, len(array), step):
-                digest.update(np.ascontiguousarray(array[start : start + step]).view(np.uint8).data)
+            for span in spans(len(array), array[:1].size):
+                digest.update(np.ascontiguousarray(array[span]).view(np.uint8).data)
         return digest.hexdigest()

@@ -6,11 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from fsdash.data.classes import Classes, guess_label, read_classes, small_classes, too_small, unusable_label
+from fsdash.data.classes import Classes, read_classes, small_classes, too_small, unusable_label
 from fsdash.data.copies import COPIES, copied_rows
 from fsdash.data.dataset import TEST, TRAIN, Dataset
 from fsdash.data.flags import flag_features
 from fsdash.data.identifiers import Prefixes, id_prefixes, names_subjects
+from fsdash.data.label_guess import guess_label
 from fsdash.data.names import counted, hint, listing
 from fsdash.data.options import CHECK, LoadOptions
 from fsdash.data.parts import find_split, read_parts

@@ -6,7 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from fsdash.data.classes import guess_label
+from fsdash.data.label_guess import guess_label
 from fsdash.data.names import counted, distinct, hint, listing
 from fsdash.data.options import CHECK, LoadOptions
 from fsdash.data.readers.formats import read_table

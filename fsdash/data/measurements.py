@@ -19,7 +19,7 @@ _FEWEST_NUMBERS = 7
 
 
 def read_measurements(table: Table, decimal: str) -> None:
-    """A limit stands for its number: as a gap it would be filled with the median, which it is far from."""
+    """A limit stands for its number: as a gap it would be filled with the mean, which it is far from."""
     words = table.words
     wordy = np.flatnonzero(np.isnan(words.values)).tolist()
     matches = {code: match for code in wordy if (match := _MEASUREMENT.fullmatch(words.texts[code]))}

@@ -17,6 +17,10 @@ CHECK = "Check: "
 SMALLEST_CLASS = 3
 
 
+def cautions_and_remarks(notes: list[str]) -> tuple[list[str], list[str]]:
+    return [n for n in notes if n.startswith(CHECK)], [n for n in notes if not n.startswith(CHECK)]
+
+
 @dataclass(frozen=True)
 class LoadOptions:
     """None means "work it out from the file". A column is given by its name, or by its number from 1."""

@@ -5,10 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fsdash.data.blocks import spans
 from fsdash.errors import InputError
 
 NUMERIC = -1  # the `level` of an input that is not a category's indicator
-_BLOCK_CELLS = 1 << 20
+_FEW_OF_THE_COLUMNS = 1 / 16  # below this, picking cells beats copying whole rows
 # A column that barely varied in training can be thousands of deviations out in a new row.
 _LEAST_LIMIT = 10.0
 
@@ -99,12 +100,12 @@ def _encoded_blocks(
     """Fresh copies of a few rows at a time, so that a large matrix is never held twice."""
     indicators = np.flatnonzero(level != NUMERIC)
     every_column = np.array_equal(source, np.arange(X.shape[1]))
-    step = max(1, _BLOCK_CELLS // max(X.shape[1], len(source)))
-    for start in range(0, len(rows), step):
-        block = np.asarray(X[rows[start : start + step]], dtype=np.float32)
-        if not every_column:
+    few = len(source) < _FEW_OF_THE_COLUMNS * X.shape[1]
+    for span in spans(len(rows), len(source) if few else max(X.shape[1], len(source))):
+        block = np.asarray(X[np.ix_(rows[span], source)] if few else X[rows[span]], dtype=np.float32)
+        if not (few or every_column):
             block = block.take(source, axis=1)
         if len(indicators):
             codes = block[:, indicators]
             block[:, indicators] = np.where(np.isnan(codes), np.nan, codes == level[indicators])
-        yield slice(start, start + step), block
+        yield span, block

@@ -6,6 +6,7 @@ from collections import Counter
 
 import numpy as np
 
+from fsdash.data.blocks import spans
 from fsdash.data.roles import Columns
 
 _SAMPLE_ROWS, _SAMPLE_CELLS = 400, 500_000
@@ -80,7 +81,6 @@ def skewed_counts(columns: Columns) -> np.ndarray:
 
 
 def take_logarithms(X: np.ndarray, columns: np.ndarray) -> None:
-    step = max(1, (1 << 20) // max(1, len(columns)))
-    for start in range(0, len(X) if len(columns) else 0, step):
-        values = X[start : start + step, columns]
-        X[start : start + step, columns] = np.sign(values) * np.log1p(np.abs(values))
+    for span in spans(len(X), len(columns)):
+        values = X[span, columns]
+        X[span, columns] = np.sign(values) * np.log1p(np.abs(values))

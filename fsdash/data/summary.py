@@ -13,12 +13,8 @@ _MOST_CLASSES = 2000
 
 
 def summarise(reading: Interpretation) -> dict[str, Any]:
-    table, columns, classes, profile = (
-        reading.table,
-        reading.columns,
-        reading.classes,
-        reading.columns.profile,
-    )
+    table, columns, classes = reading.table, reading.columns, reading.classes
+    profile = columns.profile
     count = len(table.names)
     words = np.diff(table.words.codes[columns.rows].indptr)
     gaps = len(columns.rows) - np.where(profile.text, words, profile.numbers)
@@ -38,13 +34,7 @@ def summarise(reading: Interpretation) -> dict[str, Any]:
         "classes": {} if classes is None else _class_counts(reading),
         "found_classes": {} if classes is None else dict(list(classes.found.items())[:_MOST_CLASSES]),
         "small_classes": reading.small,
-        "unlabelled": 0 if classes is None else classes.unlabelled,
-        "prefix": reading.prefixes
-        and {
-            "groups": reading.prefixes.count,
-            "example": reading.prefixes.example,
-            "used": reading.by_prefix,
-        },
+        "prefix": reading.prefixes and {"groups": reading.prefixes.count, "used": reading.by_prefix},
         "skewed": len(reading.skewed),
         "choices": _choices(reading),
         "preview": _preview(reading),
@@ -52,7 +42,6 @@ def summarise(reading: Interpretation) -> dict[str, Any]:
         "columns": {
             "name": table.names,
             "role": columns.roles,
-            "kind": np.where(profile.text, "text", "number").tolist(),
             "reason": [columns.reasons.get(column, "") for column in range(count)],
             "flag": [columns.flags.get(column, "") for column in range(count)],
             "gaps": gaps.tolist(),

@@ -7,12 +7,11 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from fsdash.data.blocks import spans
 from fsdash.data.cells import spell
 from fsdash.data.names import distinct, numbered, suggestion
 from fsdash.data.words import Words, parse_cells
 from fsdash.errors import InputError
-
-_CELLS_A_BLOCK = 1 << 20
 
 
 @dataclass(eq=False)
@@ -97,9 +96,8 @@ class Table:
 
     def row_blocks(self, rows: np.ndarray) -> Iterator[np.ndarray]:
         """The numbers of all columns in these rows, a few megabytes at a time."""
-        step = max(1, _CELLS_A_BLOCK // max(1, len(self.names)))
-        for start in range(0, len(rows), step):
-            some = rows[start : start + step]
+        for span in spans(len(rows), len(self.names)):
+            some = rows[span]
             block = self.numbers[some]
             yield np.hstack([block, self.annotations[some]]) if self.annotations.size else block
 

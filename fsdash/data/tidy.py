@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 
+from fsdash.data.blocks import spans
 from fsdash.data.names import counted, listing, numbered
 from fsdash.data.table import Table
 
@@ -18,10 +19,9 @@ _SUMMARY = re.compile(
 def clear_infinities(table: Table) -> None:
     found = 0
     for numbers in (table.numbers, table.annotations):
-        step = max(1, (1 << 20) // max(1, numbers.shape[1]))
-        for start in range(0, len(numbers), step):
-            if (infinite := np.isinf(numbers[start : start + step])).any():
-                numbers[start : start + step][infinite] = np.nan
+        for span in spans(*numbers.shape):
+            if (infinite := np.isinf(numbers[span])).any():
+                numbers[span][infinite] = np.nan
                 found += int(infinite.sum())
     if found:
         table.notes.append(f"Read {counted(found, 'cell')} with an infinite or too large value as gaps.")

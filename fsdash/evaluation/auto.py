@@ -6,7 +6,8 @@ from functools import partial
 import numpy as np
 
 from fsdash.data.dataset import Dataset
-from fsdash.data.split import NO_ROWS, SHARES, Split, SplitSettings, deal, make_folds, shortfall
+from fsdash.data.dealing import deal
+from fsdash.data.split import NO_ROWS, SHARES, Split, SplitSettings, make_folds, shortfall
 from fsdash.evaluation.cutoff import within_one_error
 from fsdash.evaluation.fitting import Fit, Protocol
 from fsdash.evaluation.folds import Experiment

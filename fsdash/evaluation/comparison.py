@@ -72,7 +72,7 @@ def compare(
     ]
     by_fold = experiment.all(list(zip(folds, works, strict=True)), progress, "Retraining and testing")
     rows = held_rows(folds)
-    scorer = Scorer(dataset, rows)
+    scorer = Scorer.of(dataset, rows)
     scores, arms = {}, {}
     for arm in by_fold[0]:
         outcomes = [fold[arm] for fold in by_fold]

@@ -46,7 +46,7 @@ def shuffled_control(experiment: Experiment, k: int, progress: Progress) -> Cont
     forgetful = Experiment(experiment.dataset, experiment.split, experiment.protocol)
     split = experiment.split
     # The score needs no test rows, so each task's "fold" is just every other row.
-    rows = Fold("control", np.union1d(split.train, split.validation), split.validation)
+    rows = Fold("control", split.untested, split.validation)
     holdout = None if split.folds else split.validation_folds[0]
     tasks = [(rows, partial(_score, k, holdout, shuffle)) for shuffle in range(SHUFFLES + 1)]
     real, *shuffled = forgetful.all(tasks, progress, "Shuffling the labels")
@@ -61,7 +61,7 @@ def _score(k: int, holdout: Fold | None, shuffle: int, fit: Fit, progress: Progr
     folds = [holdout] if holdout else make_folds(dataset, rows, _FOLDS, fit.seed)
     fits = (Fit(dataset, fold, fit.protocol) for fold in folds)
     predicted = np.concatenate([each.sweep(each.order(progress), [k], progress)[0] for each in fits])
-    return float(Scorer(dataset, held_rows(folds), 0).score("balanced_accuracy", predicted)[0])
+    return float(Scorer.of(dataset, held_rows(folds), 0).score("balanced_accuracy", predicted)[0])
 
 
 def shuffled_labels(dataset: Dataset, rows: np.ndarray, seed: list[int]) -> np.ndarray:

@@ -7,11 +7,15 @@ from fsdash.evaluation.sweep import Curve
 DEFAULT_SHARE = 0.9
 
 
-def knee(sorted_scores: np.ndarray) -> int:
-    """The features before the point where the falling curve lies furthest below its chord."""
-    chord = np.linspace(sorted_scores[0], sorted_scores[-1], len(sorted_scores))
-    sag = chord - sorted_scores
-    return max(1, int(np.argmax(sag))) if sag.max() > 0 else len(sorted_scores)
+def knee(scores: np.ndarray) -> int:
+    """The fewest features that include all before the point where the sorted curve sags furthest below its chord.
+
+    `scores` are in the order of selection, where pinned features come first and push the others back.
+    """
+    best = np.argsort(-scores, kind="stable")
+    sag = np.linspace(scores.max(), scores.min(), len(scores)) - scores[best]
+    count = max(1, int(np.argmax(sag))) if sag.max() > 0 else len(scores)
+    return int(best[:count].max()) + 1
 
 
 def cumulative_share(sorted_scores: np.ndarray) -> np.ndarray:

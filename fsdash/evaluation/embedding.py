@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fsdash.data.split import sample_rows
+from fsdash.data.dealing import sample_rows
 from fsdash.errors import InputError
 from fsdash.evaluation.fitting import Fit
 from fsdash.evaluation.folds import Experiment
@@ -37,7 +37,7 @@ def embed(
     # Test rows are never drawn, or k could be tuned on them. Selected features flatter the rows that they
     # were selected on, so training rows are drawn only where the validation rows are too few.
     held_out = len(split.validation) >= max(LEAST_HELD_OUT_ROWS, 2 * _NEIGHBOURS * dataset.n_classes)
-    rows = split.validation if held_out else np.union1d(split.train, split.validation)
+    rows = split.validation if held_out else split.untested
     if classes:
         rows = rows[np.isin(dataset.y[rows], classes)]
     if len(rows) < _LEAST_ROWS:

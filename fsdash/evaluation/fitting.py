@@ -6,12 +6,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from fsdash.data.dataset import Dataset
+from fsdash.data.dealing import deal, sample_rows
 from fsdash.data.preparation import Preparation
-from fsdash.data.split import MAIN, SHARES, Fold, deal, sample_rows
+from fsdash.data.split import MAIN, SHARES, Fold
 from fsdash.methods.ranking import Ranking, TrainingData
 from fsdash.methods.table import method_named
 from fsdash.network.settings import SMALL_NETWORK, NetworkSettings
@@ -22,6 +24,8 @@ if TYPE_CHECKING:
     from fsdash.network.fit import Trained
 
 MOST_SWEEP_ROWS = 50_000
+# With the rows that each was fitted on. Every step needs it, and it takes a pass over the matrix.
+_main_preparations: WeakKeyDictionary[Dataset, tuple[np.ndarray, Preparation]] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -106,7 +110,13 @@ class Fit:
 
     @cached_property
     def preparation(self) -> Preparation:
-        return Preparation.fit(self.dataset.X, self.dataset.categorical, self.fold.train)
+        dataset, rows = self.dataset, self.fold.train
+        if (known := _main_preparations.get(dataset)) and known[0] is rows:
+            return known[1]
+        preparation = Preparation.fit(dataset.X, dataset.categorical, rows)
+        if self.fold.name == MAIN:
+            _main_preparations[dataset] = rows, preparation
+        return preparation
 
     @cached_property
     def X(self) -> np.ndarray:

@@ -30,10 +30,18 @@ class Scorer:
     may appear several times (once a repeat); its appearances are resampled together.
     """
 
-    def __init__(self, dataset: Dataset, rows: np.ndarray, resamples: int = RESAMPLES) -> None:
-        self.y, self.n_classes = dataset.y[rows], dataset.n_classes
+    def __init__(
+        self,
+        y: np.ndarray,
+        n_classes: int,
+        units: np.ndarray | None,
+        rows: np.ndarray,
+        resamples: int = RESAMPLES,
+    ) -> None:
+        """`y` and `units` have an entry for every row, and `rows` are those that were predicted."""
+        self.y, self.n_classes = y[rows], n_classes
         random = np.random.default_rng(0)
-        units, unit = np.unique(rows if dataset.units is None else dataset.units[rows], return_inverse=True)
+        units, unit = np.unique(rows if units is None else units[rows], return_inverse=True)
         self.n_units = len(units)
         # Resampling a few units understates their spread, just as z does where Student's t is due.
         freedom = max(len(units) - 1, 1)
@@ -44,13 +52,17 @@ class Scorer:
         drawn = np.bincount(draws.ravel(), minlength=resamples * count).reshape(resamples, count)
         self._weights = np.vstack([np.ones(count), drawn]).T.copy()
         self._actual = self._tally(self.y, self.n_classes)
-        distinct = np.bincount(dataset.y[np.unique(rows)])
+        distinct = np.bincount(y[np.unique(rows)])
         distinct = distinct[distinct > 0]
         # A group with one label may be guessed right as a whole.
         labelled = len(np.unique(unit * self.n_classes + self.y))
         self._guesses = len(units) if labelled == len(units) else distinct.sum()
         self.chance = 1 / len(distinct)
         self._rows = {"accuracy": distinct.sum(), "balanced": len(distinct) ** 2 / (1 / distinct).sum()}
+
+    @classmethod
+    def of(cls, dataset: Dataset, rows: np.ndarray, resamples: int = RESAMPLES) -> "Scorer":
+        return cls(dataset.y, dataset.n_classes, dataset.units, rows, resamples)
 
     def _tally(self, cells: np.ndarray, n_cells: int, where: np.ndarray | slice = slice(None)) -> np.ndarray:
         """Cells x resamples: how many of the predictions in `where` fall in each cell."""

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from fsdash.data.split import sample_rows
+from fsdash.data.dealing import sample_rows
 from fsdash.evaluation.fitting import Fit
 
 _MOST_ROWS = 20_000

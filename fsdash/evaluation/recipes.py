@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from fsdash.data.split import sample_rows
+from fsdash.data.dealing import sample_rows
 from fsdash.evaluation.comparison import Comparison, describe_predictions
 from fsdash.evaluation.embedding import embed
 from fsdash.evaluation.fitting import Fit, Model

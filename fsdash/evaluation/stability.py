@@ -25,7 +25,7 @@ class Stability:
 def stability(experiment: Experiment, progress: Progress) -> Stability:
     """Each fold has its own seed. Under cross-validation these are the folds that are already ranked."""
     dataset, split = experiment.dataset, experiment.split
-    rows = np.union1d(split.train, split.validation)
+    rows = split.untested
     folds = split.folds or make_folds(dataset, rows, SplitSettings(), experiment.protocol.seed)
     orders = experiment.all([(fold, Fit.order) for fold in folds], progress, "Ranking again on other rows")
     places = np.full((len(folds), dataset.n_features), dataset.n_features, dtype=np.int32)

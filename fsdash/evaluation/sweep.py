@@ -78,7 +78,7 @@ def score_curve(
     predicted: np.ndarray,
     sizes: Sequence[int | None] = (),
 ) -> Curve:
-    scorer, measure = Scorer(experiment.dataset, rows, _RESAMPLES), experiment.measure
+    scorer, measure = Scorer.of(experiment.dataset, rows, _RESAMPLES), experiment.measure
     resampled = [scorer.score(measure, member) for member in predicted]
     scores, errors = [float(r[0]) for r in resampled], [scorer.error(measure, r) for r in resampled]
     picked = [size for size in sizes if size]

@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from fsdash.data.dataset import Dataset
-from fsdash.data.split import MAIN, Fold, deal
+from fsdash.data.dealing import deal
+from fsdash.data.split import MAIN, Fold
 from fsdash.evaluation.fitting import Fit, Protocol
 from fsdash.network.settings import SMALL_NETWORK
 

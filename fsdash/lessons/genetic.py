@@ -50,8 +50,8 @@ def _search(
     populations, fitness = [], []
 
     class Watched(Search):
-        def _measure(self, population: list[np.ndarray], progress: Progress) -> np.ndarray:
-            values = super()._measure(population, progress)
+        def measure(self, population: list[np.ndarray], progress: Progress) -> np.ndarray:
+            values = super().measure(population, progress)
             order = np.argsort(-values, kind="stable")
             populations.append(np.array(population)[order])
             fitness.append(values[order])

@@ -6,10 +6,11 @@ from fsdash import __version__
 from fsdash.lessons.lesson import Lesson
 from fsdash.lessons.table import LESSONS
 from fsdash.progress import Progress
-from fsdash.study.jobs import JobQueue, Ticket
+from fsdash.study.jobs import JobQueue
 from fsdash.study.library import home
 from fsdash.study.source import digest
-from fsdash.study.store import Store, storage_errors
+from fsdash.study.store import Store
+from fsdash.study.tickets import Ticket
 
 SEEDS = (1, 2, 3)
 _LANE = "lessons"
@@ -29,9 +30,7 @@ def compute(name: str, seed: int, progress: Progress) -> None:
     lesson = LESSONS[name]
     assert lesson.computation
     if stored(lesson, seed) is None:
-        folder = _store().result_path(name).parent
-        with storage_errors(folder):
-            folder.mkdir(parents=True, exist_ok=True)
+        _store().create()
         _store().write(_name(name, seed), lesson.computation.run(seed, progress))
 
 

@@ -5,6 +5,7 @@ import warnings
 import numpy as np
 from sklearn.feature_selection import f_classif
 
+from fsdash.data.blocks import spans
 from fsdash.methods.ranking import Ranking, TrainingData
 from fsdash.methods.reduction import one_column_each
 from fsdash.progress import Progress
@@ -20,10 +21,8 @@ def rank(data: TrainingData, settings: Settings, progress: Progress) -> Ranking:
 
 def f_values(data: TrainingData, progress: Progress) -> np.ndarray:
     values = np.empty(data.n_features)
-    step = max(1, _BLOCK_CELLS // len(data.y))
-    for start in range(0, data.n_features, step):
-        progress.update(start / data.n_features, "Comparing class means")
-        span = slice(start, start + step)
+    for span in spans(data.n_features, len(data.y), _BLOCK_CELLS):
+        progress.update(span.start / data.n_features, "Comparing class means")
         with warnings.catch_warnings(action="ignore"):
             values[span] = f_classif(one_column_each(data, span).astype(np.float64), data.y)[0]
     # Rounding can leave a perfect feature's variance within classes just below zero.

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import ArrayLike
 
+from fsdash.data.blocks import spans
 from fsdash.errors import InputError
 from fsdash.methods.ranking import Ranking, TrainingData
 from fsdash.methods.settings import ContributionSettings
@@ -86,11 +87,10 @@ def _numeric_terms(
 
 def _sorted_blocks(X: np.ndarray, columns: np.ndarray, units: int) -> Iterator[tuple[slice, np.ndarray]]:
     """A few columns at a time, each as one sorted float64 row."""
-    step = max(1, _BLOCK_CELLS // (len(X) + 4 * units))
-    for start in range(0, len(columns), step):
-        chosen = columns[start : start + step]
+    for span in spans(len(columns), len(X) + 4 * units, _BLOCK_CELLS):
+        chosen = columns[span]
         block = np.empty((len(chosen), len(X)), dtype=np.result_type(X.dtype, np.float32))
         for row in range(0, len(X), _TILE_ROWS):
             block[:, row : row + _TILE_ROWS] = X[row : row + _TILE_ROWS, chosen].T
         block.sort(axis=1)
-        yield slice(start, start + step), block.astype(np.float64, copy=False)
+        yield span, block.astype(np.float64, copy=False)

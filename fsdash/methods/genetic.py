@@ -41,7 +41,7 @@ class Search:
         population = [self._repaired(start < min(0.5, self.budget / self.n_features)) for start in starts]
         for generation in range(generations + 1):
             done = np.array([generation, generation + 1]) / (generations + 1)
-            values = self._measure(population, progress.part(*done))
+            values = self.measure(population, progress.part(*done))
             point = (generation, max(self.known.values()), float(values.mean()))
             for curve, value in zip(self.history.values(), point, strict=True):
                 curve.append(value)
@@ -63,7 +63,7 @@ class Search:
             excess += flags * (value - mean)
         return excess / np.maximum(count, 1) + excess / np.maximum(len(self.known) - count, 1)
 
-    def _measure(self, population: list[np.ndarray], progress: Progress) -> np.ndarray:
+    def measure(self, population: list[np.ndarray], progress: Progress) -> np.ndarray:
         keys = [np.packbits(individual).tobytes() for individual in population]
         new = [key for key in dict.fromkeys(keys) if key not in self.known]
         self.known.update(dict.fromkeys(new, 0.0))  # in this order, whichever finishes first

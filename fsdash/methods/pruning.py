@@ -9,7 +9,8 @@ import math
 import numpy as np
 import torch
 
-from fsdash.data.split import IMBALANCE_RATIO
+from fsdash.data.blocks import spans
+from fsdash.data.dealing import IMBALANCE_RATIO
 from fsdash.methods.linear import echo, own_variance, ridge_strength
 from fsdash.methods.ranking import Ranking, TrainingData, scores_from_order
 from fsdash.methods.reduction import encoded_category, sampled
@@ -20,7 +21,6 @@ from fsdash.progress import Progress
 from fsdash.settings import Settings
 
 _MOST_ROWS, _MOST_CELLS = 50_000, 1 << 26
-_BLOCK_CELLS = 1 << 20
 _FEW_ROWS = 500
 _LEAST_ROWS_TO_REPEAT = 5  # repeating a smaller class would only teach its noise
 _SCREENED = 1_000  # with few rows, the linear model alone cuts down to this many features
@@ -150,10 +150,9 @@ def _damped(data: TrainingData) -> np.ndarray:
     counts = (np.equal(data.X, low).mean(axis=0) > 0.5) & (data.shares == 1)
     if not counts.any():
         return data.X
-    X, step = data.X.copy(), max(1, _BLOCK_CELLS // len(low))
-    for start in range(0, len(X), step):
-        block = X[start : start + step]
-        np.copyto(block, np.sqrt(block - low), where=counts)
+    X = data.X.copy()
+    for span in spans(*X.shape):
+        np.copyto(X[span], np.sqrt(X[span] - low), where=counts)
     X -= np.where(counts, X.mean(axis=0), 0)
     X /= np.where(counts, np.sqrt(np.einsum("ij,ij->j", X, X) / len(X)) + 1e-12, 1)
     return X

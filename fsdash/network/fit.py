@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch.nn.functional import cross_entropy
 
-from fsdash.data.split import is_imbalanced, sample_rows
+from fsdash.data.dealing import sample_rows
 from fsdash.errors import TrainingError
 from fsdash.network.device import computing, describe_device, explaining_memory, resident
 from fsdash.network.model import Network
@@ -94,8 +94,7 @@ class _Run:
     ) -> None:
         self.X, self.y, self.settings, self.seed, self.validation = X, y, settings, seed, validation
         self.width, self.batch, self.epochs = settings.sized(*X.shape)
-        weighting = settings.class_weights
-        self.balanced = weighting == "balanced" or (weighting == "auto" and is_imbalanced(y))
+        self.balanced = settings.balances(y)
 
     def stage(self, trained: Trained, epochs: int, progress: Progress) -> None:
         settings, network = self.settings, trained.network

@@ -13,6 +13,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from fsdash.data.blocks import block_length
 from fsdash.network.device import explaining_memory, has_bfloat16
 from fsdash.network.layout import Views, first_layer_products
 
@@ -21,7 +22,6 @@ Layer = tuple[np.ndarray, np.ndarray]
 
 _ACTIVATE = {"relu": torch.relu_, "sigmoid": torch.sigmoid_, "tanh": torch.tanh_}
 _LEAST_BFLOAT16_WEIGHTS = 8_000  # a member; below this, converting costs more than it saves
-_PREDICTION_CELLS = 1 << 22
 
 
 class Network:
@@ -152,8 +152,8 @@ class Network:
         """Members x rows x classes. Without `exact`, in the training precision."""
         views = self.weights if exact else self._working
         views.flat.copy_(self.weights.flat)
-        step = max(1, _PREDICTION_CELLS // max(X.shape[1], len(self.columns) * max(self.sizes)))
-        blocks = (block.to(self.device, views.flat.dtype) for block in X.split(step))
+        widest = max(X.shape[1], len(self.columns) * max(self.sizes))
+        blocks = (block.to(self.device, views.flat.dtype) for block in X.split(block_length(widest, 1 << 22)))
         return torch.cat([self._forward(block, views, ())[0] for block in blocks], dim=1)
 
     @explaining_memory()

@@ -3,6 +3,9 @@
 import math
 from dataclasses import dataclass, replace
 
+import numpy as np
+
+from fsdash.data.dealing import is_imbalanced
 from fsdash.settings import Settings, setting
 
 
@@ -74,6 +77,9 @@ class NetworkSettings(Settings):
     early_stopping: bool = setting(
         True, "Early stopping", "Keep the epoch with the lowest validation loss.", advanced=True
     )
+
+    def balances(self, y: np.ndarray) -> bool:
+        return self.class_weights == "balanced" or (self.class_weights == "auto" and is_imbalanced(y))
 
     def sized(self, rows: int, inputs: int) -> tuple[int, int, int]:
         """Width, batch and epochs, with each "auto" filled in."""

@@ -11,6 +11,7 @@ import torch
 from torch import Tensor
 from torch.optim.adam import adam
 
+from fsdash.data.blocks import spans
 from fsdash.network.device import computing, resident
 from fsdash.network.graphs import StepGraph
 from fsdash.network.model import Network
@@ -96,10 +97,10 @@ class Trainer:
 
     def run(self, rates: np.ndarray, progress: Progress) -> None:
         """One step for each learning rate. Nothing here waits for the device."""
-        network, ahead = self.network, max(1, _PLANNED_ROWS // self._batch)
+        network = self.network
         with computing(len(network.weights.flat)):
-            for start in range(0, len(rates), ahead):
-                block = rates[start : start + ahead]
+            for span in spans(len(rates), self._batch, _PLANNED_ROWS):
+                block = rates[span]
                 rows, offsets = self._draw(len(block))
                 if self._X.is_cuda:
                     # The penalty is a constant of the recording.

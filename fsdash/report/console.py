@@ -6,7 +6,7 @@ from typing import Any
 from fsdash.data.copies import COPIES
 from fsdash.data.dataset import Dataset
 from fsdash.evaluation.finding import has_signal
-from fsdash.report.tables import comparison_caption, comparison_table, repeated_testing_warning
+from fsdash.report.tables import comparison_caption, comparison_table, repeated_testing_warning, with_header
 from fsdash.study import steps
 from fsdash.study.study import Study
 
@@ -49,12 +49,16 @@ def dataset_text(summary: dict[str, Any]) -> str:
     return printable("\n".join([*lines, *summary["notes"]]))
 
 
+def scores_summary(measures: dict[str, list[float | None]]) -> dict[str, Any]:
+    intervals = {name: values[1:] for name, values in measures.items()}
+    return {name: values[0] for name, values in measures.items()} | {"intervals": intervals}
+
+
 def run_summary(study: Study) -> dict[str, Any]:
     comparison, control, recipe = study.compare(), study.result(steps.CONTROL), study.result(steps.RECIPE)
     test = {
         arm: {
-            **{name: values[0] for name, values in results["measures"].items()},
-            "intervals": {name: values[1:] for name, values in results["measures"].items()},
+            **scores_summary(results["measures"]),
             "difference_from_all": results["difference"],
             **{
                 key: results[key]
@@ -82,11 +86,10 @@ def run_summary(study: Study) -> dict[str, Any]:
 
 def run_text(study: Study) -> str:
     comparison, control, recipe = study.compare(), study.result(steps.CONTROL), study.result(steps.RECIPE)
-    table = comparison_table(comparison)
     parts = [
         study.finding(),
         f"Kept, by {study.method.title}: {_listed(study.select())}",
-        _aligned([list(table.columns), *table.to_numpy().tolist()]),
+        _aligned(with_header(comparison_table(comparison))),
         comparison_caption(study, comparison),
         study.rank().note,
         control.verdict if control else None,

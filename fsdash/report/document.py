@@ -6,11 +6,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from fsdash.data.options import CHECK
+from fsdash.data.options import cautions_and_remarks
 from fsdash.data.samples import PREFIX as SAMPLE_PREFIX
 from fsdash.evaluation.finding import has_signal
 from fsdash.evaluation.recipes import RECIPES
@@ -59,8 +58,8 @@ def report_html(study: Study) -> str:
         sections=figures,
         drawn=drawn,
         signal=has_signal(comparison, study.result(steps.CONTROL)),
-        warnings=[tables.repeated_testing_warning(study), *(n for n in dataset.notes if n.startswith(CHECK))],
-        comparison=_rows(tables.comparison_table(comparison)),
+        warnings=[tables.repeated_testing_warning(study), *cautions_and_remarks(dataset.notes)[0]],
+        comparison=tables.with_header(tables.comparison_table(comparison)),
         comparison_caption=tables.comparison_caption(study, comparison),
         kept=_kept(study),
         leaderboard=_leaderboard(study),
@@ -80,10 +79,6 @@ def report_html(study: Study) -> str:
     )
 
 
-def _rows(table: pd.DataFrame) -> list[list[Any]]:
-    return [list(table.columns), *table.to_numpy().tolist()]
-
-
 def _kept(study: Study) -> list[list[Any]]:
     table = tables.feature_table(study, study.order[: min(study.k, _MOST_FEATURES)])
     styles = {
@@ -91,11 +86,13 @@ def _kept(study: Study) -> list[list[Any]]:
         "Selected in folds": "{:.0%}".format,
         "Pinned": lambda pinned: "yes" * pinned,
     }
-    return _rows(table.assign(**{name: table[name].map(styles[name]) for name in styles if name in table}))
+    return tables.with_header(
+        table.assign(**{name: table[name].map(styles[name]) for name in styles if name in table})
+    )
 
 
 def _leaderboard(study: Study) -> list[list[Any]]:
-    if len(methods := figures.compared_methods(study)) < 2:
+    if len(methods := tables.compared_methods(study)) < 2:
         return []
     rows = tables.leaderboard(study, methods, study.k).itertuples(index=False)
     return [

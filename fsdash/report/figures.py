@@ -16,7 +16,7 @@ from fsdash.evaluation.measures import MEASURES
 from fsdash.evaluation.profile import block_shares, pixel_map
 from fsdash.evaluation.recipes import RECIPES, RecipeResult
 from fsdash.methods.table import METHODS
-from fsdash.report.tables import overlap
+from fsdash.report.tables import compared_methods, overlap
 from fsdash.study import steps
 from fsdash.study.study import Study
 
@@ -54,13 +54,6 @@ def finished_recipes(study: Study) -> dict[str, tuple[Study, RecipeResult]]:
     """By the recipe's id: the variant with the paper's settings, and its result."""
     variants = {name: study.variant(recipe=name).as_printed() for name in RECIPES}
     return {name: (each, result) for name, each in variants.items() if (result := each.result(steps.RECIPE))}
-
-
-def compared_methods(study: Study) -> list[str]:
-    variants = {name: study.variant(method=name) for name in METHODS}
-    return [
-        name for name, each in variants.items() if each.result(steps.CURVE) and each.result(steps.RANKING)
-    ]
 
 
 def _test(study: Study) -> Iterator[Exhibit]:

@@ -3,12 +3,12 @@
 import numpy as np
 import pyarrow as pa
 
+from fsdash.data.blocks import spans
 from fsdash.data.dataset import Dataset
 from fsdash.data.names import distinct
 from fsdash.report.tables import feature_table
 from fsdash.study.study import Study
 
-_BLOCK_CELLS = 1 << 20
 _LOGGED_DIGITS = 6  # what survives a logarithm in float32
 
 
@@ -52,9 +52,8 @@ def reduced_table(study: Study) -> pa.Table:
 def _columns(X: np.ndarray, kept: np.ndarray) -> np.ndarray:
     """Kept columns x rows, in one pass over the matrix."""
     columns = np.empty((len(kept), len(X)), dtype=np.float32)
-    step = max(1, _BLOCK_CELLS // len(kept))
-    for start in range(0, len(X), step):
-        columns[:, start : start + step] = X[start : start + step].take(kept, axis=1).T
+    for span in spans(len(X), len(kept)):
+        columns[:, span] = X[span].take(kept, axis=1).T
     return columns
 
 

@@ -1,7 +1,6 @@
 """The methods paragraphs and their citations, written from the results that the study really holds."""
 
 from fsdash.data.names import counted
-from fsdash.data.split import is_imbalanced
 from fsdash.evaluation.comparison import Comparison
 from fsdash.evaluation.embedding import ALGORITHMS
 from fsdash.evaluation.fitting import MOST_SWEEP_ROWS
@@ -78,8 +77,7 @@ class MethodsText:
 
     def _network(self, settings: NetworkSettings, width: int) -> str:
         study = self._study
-        imbalanced = is_imbalanced(study.dataset.y[study.split.train])
-        balanced = settings.class_weights == "balanced" or (settings.class_weights == "auto" and imbalanced)
+        balanced = settings.balances(study.dataset.y[study.split.train])
         details = [
             f"Adam {self._cite(_SOURCES['adam'])} at a learning rate of {settings.learning_rate:g}",
             f"{settings.schedule} schedule",

@@ -13,7 +13,7 @@ from fsdash.data.names import counted
 from fsdash.errors import InputError
 from fsdash.evaluation.measures import MEASURES
 from fsdash.progress import Progress
-from fsdash.report.console import printable
+from fsdash.report.console import printable, scores_summary
 from fsdash.report.destination import refuse_inputs, save
 from fsdash.report.spreadsheets import FORMATS
 from fsdash.study.archive import import_study
@@ -70,8 +70,7 @@ def apply_to_file(
         "score": score
         and {
             "rows": score.rows,
-            **{name: values[0] for name, values in score.measures.items()},
-            "intervals": {name: values[1:] for name, values in score.measures.items()},
+            **scores_summary(score.measures),
             "classes": prediction.class_names,
             "confusion": score.confusion.tolist(),
         },

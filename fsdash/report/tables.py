@@ -1,12 +1,14 @@
 """The tables that pages, commands and the report all show."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from fsdash.evaluation.comparison import Comparison
 from fsdash.evaluation.measures import MEASURES, measure_title
+from fsdash.methods.table import METHODS
 from fsdash.study import steps
 from fsdash.study.study import Study
 
@@ -72,6 +74,13 @@ def repeated_testing_warning(study: Study) -> str | None:
     )
 
 
+def compared_methods(study: Study) -> list[str]:
+    variants = {name: study.variant(method=name) for name in METHODS}
+    return [
+        name for name, each in variants.items() if each.result(steps.CURVE) and each.result(steps.RANKING)
+    ]
+
+
 def leaderboard(study: Study, methods: Sequence[str], k: int) -> pd.DataFrame:
     """The methods that have been run, best first by validation score at k (a subset at its own size)."""
     rows = []
@@ -89,6 +98,10 @@ def overlap(study: Study, methods: Sequence[str], k: int) -> np.ndarray:
     variants = [study.variant(method=method) for method in methods]
     kept = [set(variant.order[: variant.rank().subset_size or k].tolist()) for variant in variants]
     return np.array([[len(first & second) for second in kept] for first in kept])
+
+
+def with_header(table: pd.DataFrame) -> list[list[Any]]:
+    return [list(table.columns), *table.to_numpy().tolist()]
 
 
 def _interval(values: Sequence[float | None], style: str) -> str:

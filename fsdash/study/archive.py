@@ -20,7 +20,7 @@ from fsdash.study.record import RECORD_FILE, Record, write_record
 from fsdash.study.result_checks import check_dataset, check_result, checked_fields
 from fsdash.study.source import Loaded, Source, digest
 from fsdash.study.steps import Step
-from fsdash.study.store import read_tree, storage_errors, write_tree, writing
+from fsdash.study.store import read_tree, write_tree, writing
 from fsdash.study.study import Study
 
 SUFFIX = ".fsdash"
@@ -107,9 +107,7 @@ def _unpack(archive: zipfile.ZipFile, folder: Path) -> None:
     record = replace(sent, source=replace(sent.source, key=digest("imported", sent.source.key)))
     study = Study(folder, record).variant(device="cpu" if record.settings.device == "cpu" else "auto")
     store, load_name = study.store, study.name_of(steps.LOAD)
-    with storage_errors(folder / RECORD_FILE):
-        for part in ("data", "results"):
-            (folder / part).mkdir(parents=True)
+    store.create()
     if shutil.disk_usage(folder).free < sum(member.file_size for member in archive.infolist()):
         raise StorageError("There is no room to unpack this study. Free some disk space.")
     member = f"results/{Study(folder, sent).name_of(steps.LOAD)}.npz"

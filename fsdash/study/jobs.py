@@ -3,18 +3,18 @@
 import threading
 import time
 from collections.abc import Callable, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict
 from itertools import count
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 from fsdash.errors import InputError
 from fsdash.study import steps
 from fsdash.study.plans import Task
+from fsdash.study.store import Store
 from fsdash.study.study import Study
+from fsdash.study.tickets import Job, Ticket, follow
 from fsdash.study.worker_process import WorkerProcess
-
-State = Literal["queued", "running", "done", "failed", "stopped"]
 
 # Each lane has its own worker, so that neither training, UMAP's compile nor an extraction holds up the rest.
 _WARM_LANES = {
@@ -24,50 +24,6 @@ _WARM_LANES = {
 _IDLE_SECONDS = 900  # after which any other lane's worker gives its memory back
 _STOP_GRACE_SECONDS = 0.6  # a step that is deep inside a library call is then killed
 _REMEMBERED_JOBS = 200
-_WORKER_DIED = (
-    "The worker process ended unexpectedly: it was killed, or ran out of memory. "
-    "Finished steps are kept. Run this again to go on from there."
-)
-
-
-@dataclass(eq=False)
-class Ticket:
-    """A request to a worker, and how far it has got."""
-
-    id: int
-    owner: str
-    lane: str
-    request: dict[str, Any]
-    state: State = "queued"
-    error: str | None = None
-    task: int = 0  # which of a job's tasks is running; the fields below describe that one
-    fraction: float = 0.0
-    message: str | None = None
-    live: dict[str, Any] = field(default_factory=dict)
-    task_began: float | None = None
-    stopping: bool = False
-
-    @property
-    def active(self) -> bool:
-        return self.state in ("queued", "running")
-
-    @property
-    def seconds_left(self) -> float | None:
-        if self.task_began is None or self.fraction < 0.03:
-            return None
-        return (time.monotonic() - self.task_began) * (1 - self.fraction) / self.fraction
-
-
-@dataclass(eq=False, kw_only=True)
-class Job(Ticket):
-    """A ticket for a study's tasks."""
-
-    study: Study
-    tasks: list[Task]
-
-    @property
-    def current(self) -> Task:
-        return self.tasks[self.task]
 
 
 class JobQueue:
@@ -89,7 +45,7 @@ class JobQueue:
         self._last_served: dict[str, int] = {}
         self._counter = count(1)
         if shared:
-            (shared / "results").mkdir(parents=True, exist_ok=True)
+            Store(shared).create()
 
     def warm_up(self) -> None:
         with self._changed:
@@ -199,7 +155,7 @@ class JobQueue:
                 threading.Thread(
                     target=self._stop_when_overdue, args=(job, self._most_seconds), daemon=True
                 ).start()
-            _follow(job, worker)
+            follow(job, worker)
 
     def _stop_when_overdue(self, job: Ticket, seconds: float) -> None:
         deadline = time.monotonic() + seconds
@@ -230,20 +186,3 @@ def _lane(study: Study, tasks: Sequence[Task]) -> str:
         if study.settings.embedding == "umap" and all(t.step in embedding for t in tasks)
         else "compute"
     )
-
-
-def _follow(job: Ticket, worker: WorkerProcess) -> None:
-    while (event := worker.receive()) and "state" not in event:
-        if "task" in event:
-            job.task, job.fraction, job.message, job.task_began = event["task"], 0.0, None, time.monotonic()
-            job.live = {}
-        else:
-            job.fraction, job.message, job.live = (
-                event["fraction"],
-                event["message"],
-                job.live | event["live"],
-            )
-    if not event:
-        worker.kill()
-        event = {"state": "stopped"} if job.stopping else {"state": "failed", "error": _WORKER_DIED}
-    job.error, job.state = event.get("error", job.error), event["state"]

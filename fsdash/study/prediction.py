@@ -1,6 +1,5 @@
 """A study's final model on another file's rows. NumPy alone runs it, so the server needs no torch."""
 
-import hashlib
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -19,6 +18,7 @@ from fsdash.errors import InputError
 from fsdash.evaluation.measures import Scorer, confusion_matrix
 from fsdash.progress import Progress
 from fsdash.study import steps
+from fsdash.study.source import file_hash
 from fsdash.study.steps import Predictor
 from fsdash.study.study import Study
 
@@ -126,10 +126,8 @@ def _read(
 
 
 def _is_own_file(study: Study, path: Path) -> bool:
-    if not path.is_file():
-        return str(path) == study.source.path
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest() == study.run(steps.LOAD).file_hash
+    found = file_hash(path)
+    return found == study.run(steps.LOAD).file_hash if found else str(path) == study.source.path
 
 
 def _cautions(predictor: Predictor, dataset: Dataset, rows: NewRows) -> list[str]:
@@ -156,8 +154,6 @@ def _score(labels: list[str | None], chances: np.ndarray, classes: list[str]) ->
     y, chances = y[y >= 0], chances[y >= 0]
     if not len(y):
         return None
-    # A Scorer reads its labels from a data set, which must have two classes even where these rows have one.
-    truth = Dataset(np.zeros((len(y) + 2, 1)), np.append(y, [0, 1]), ["unused"], classes)
-    scorer = Scorer(truth, np.arange(len(y)))
+    scorer = Scorer(y, len(classes), None, np.arange(len(y)))
     measures = {name: scorer.interval(name, values) for name, values in scorer.measures(chances).items()}
     return Score(len(y), measures, confusion_matrix(y, chances.argmax(axis=1), len(classes)))

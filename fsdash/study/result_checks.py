@@ -9,6 +9,7 @@ from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 
 import numpy as np
 
+from fsdash.data.blocks import spans
 from fsdash.data.dataset import TEST, Dataset
 from fsdash.data.preparation import NUMERIC, Preparation
 from fsdash.evaluation.auto import NestedChoice
@@ -30,7 +31,6 @@ Kind = TypeVar("Kind")
 _MOST_PIXELS = 4_000_000
 _MOST_CLASSES = 5_000  # a confusion matrix has their square
 _LARGEST_NUMBER = 2**63  # NumPy takes a larger whole number for an object; NaN fails the test too
-_BLOCK_CELLS = 1 << 22
 _hints = cache(get_type_hints)
 
 
@@ -97,9 +97,8 @@ def check_dataset(matrix: Path, rest: Path) -> None:
 
 def _check_cells(dataset: Dataset) -> None:
     levels = [len(dataset.categories[name]) for name in dataset.feature_names if name in dataset.categories]
-    step = max(1, _BLOCK_CELLS // dataset.n_features)
-    for start in range(0, dataset.n_rows, step):
-        block = dataset.X[start : start + step]
+    for span in spans(*dataset.X.shape):
+        block = dataset.X[span]
         require(not np.isinf(block).any(), "a cell is infinite")
         codes = block[:, dataset.categorical]
         known = (codes >= 0) & (codes < levels) & (codes % 1 == 0)

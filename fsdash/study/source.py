@@ -16,6 +16,14 @@ def digest(*parts: Any) -> str:
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:24]
 
 
+def file_hash(path: Path) -> str | None:
+    """Its SHA-256; None for a folder or a sample."""
+    if not path.is_file():
+        return None
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 @dataclass(frozen=True)
 class Source:
     """`key` is fixed when the source is chosen, so a file that later moves or changes disturbs no result."""

@@ -1,6 +1,5 @@
 """The steps of a study: what each needs first, and how it is computed."""
 
-import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
@@ -20,7 +19,7 @@ from fsdash.evaluation.stability import Stability, stability
 from fsdash.evaluation.sweep import Curve, Reference, reference, sweep
 from fsdash.methods.ranking import Ranking
 from fsdash.progress import Progress
-from fsdash.study.source import Loaded
+from fsdash.study.source import Loaded, file_hash
 
 if TYPE_CHECKING:
     from fsdash.study.study import Study
@@ -64,12 +63,8 @@ def _load(study: "Study", progress: Progress) -> Loaded:
     rest = progress.part(0.95 if source.extraction else 0, 1)
     reading = read_source(path, LoadOptions.from_dict(source.options), rest.part(0, 0.9))
     rest.update(0.9, "Saving the data")
-    file_hash = None
-    if Path(source.path).is_file():
-        with Path(source.path).open("rb") as file:
-            file_hash = hashlib.file_digest(file, "sha256").hexdigest()
     key = study.store.write_dataset(reading.dataset) if reading.dataset else None
-    return Loaded(key, reading.problem, reading.summary, file_hash)
+    return Loaded(key, reading.problem, reading.summary, file_hash(Path(source.path)))
 
 
 def _extract(study: "Study", extraction: dict[str, Any], path: Path, progress: Progress) -> None:

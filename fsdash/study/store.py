@@ -93,6 +93,11 @@ class Store:
         self.folder = folder
         self.damaged: list[str] = []  # results that could not be read, and were removed
 
+    def create(self) -> None:
+        with storage_errors(self.folder / "results"):
+            for part in ("data", "results"):
+                (self.folder / part).mkdir(parents=True, exist_ok=True)
+
     def result_path(self, name: str) -> Path:
         return self.folder / "results" / f"{name}.npz"
 

@@ -14,27 +14,28 @@ import numpy as np
 from fsdash.data.dataset import Dataset
 from fsdash.data.options import LoadOptions
 from fsdash.data.samples import PREFIX as SAMPLE_PREFIX
-from fsdash.data.split import Fold, Split, make_split
+from fsdash.data.split import Split, make_split
 from fsdash.errors import InputError, StorageError
 from fsdash.evaluation.comparison import Comparison
 from fsdash.evaluation.cutoff import knee, within_one_error
 from fsdash.evaluation.embedding import Embedding
 from fsdash.evaluation.finding import finding
 from fsdash.evaluation.fitting import Model, Protocol
-from fsdash.evaluation.folds import Experiment, Known
+from fsdash.evaluation.folds import Experiment
 from fsdash.evaluation.recipes import RECIPES
 from fsdash.evaluation.sweep import Curve
 from fsdash.methods.ranking import Ranking
 from fsdash.methods.table import METHODS, Method
 from fsdash.progress import Progress
 from fsdash.study import steps
+from fsdash.study.fold_memory import FoldMemory
 from fsdash.study.keys import Keys
 from fsdash.study.library import Library
 from fsdash.study.record import RECORD_FILE, Record, read_record, update_record, write_record
 from fsdash.study.settings import StudySettings
 from fsdash.study.source import Loaded, Source, digest
 from fsdash.study.steps import Step
-from fsdash.study.store import PARTIAL_SUFFIX, Store, storage_errors
+from fsdash.study.store import PARTIAL_SUFFIX, Store
 
 Result = TypeVar("Result")
 _ABANDONED_SECONDS = 600  # a half-written file this old has no writer
@@ -70,9 +71,7 @@ class Study:
         study = cls(
             folder, Record(name, datetime.now(UTC).isoformat(timespec="seconds"), origin, StudySettings())
         )
-        with storage_errors(folder / RECORD_FILE):
-            for part in ("data", "results"):
-                (folder / part).mkdir(parents=True, exist_ok=True)
+        study.store.create()
         if dataset:
             study.store.write(
                 study.name_of(steps.LOAD), Loaded(study.store.write_dataset(dataset), None, {}, None)
@@ -258,10 +257,8 @@ class Study:
             settings.small,
             settings.seed,
             settings.device,
-            *(
-                tuple(i for i, name in enumerate(dataset.feature_names) if name in names)
-                for names in (pinned, banned)
-            ),
+            dataset.columns_named(pinned),
+            dataset.columns_named(banned),
         )
 
     @property
@@ -274,7 +271,7 @@ class Study:
     def k(self) -> int:
         """How many features are kept. Until the validation curve is there, an automatic k is the knee."""
         ranking, order, curve = self.rank(), self.order, self.result(steps.CURVE)
-        automatic = within_one_error(curve) if curve else knee(np.sort(ranking.scores[order])[::-1])
+        automatic = within_one_error(curve) if curve else knee(ranking.scores[order])
         k = self.settings.k or ranking.subset_size or automatic
         return int(min(max(k, self.protocol.least_k(order)), len(order)))
 
@@ -292,7 +289,7 @@ class Study:
         return path if path.suffix.lower() == ".npz" and path.is_file() else None
 
     def experiment(self) -> Experiment:
-        return Experiment(self.dataset, self.split, self.protocol, _FoldMemory(self.store, self.keys))
+        return Experiment(self.dataset, self.split, self.protocol, FoldMemory(self.store, self.keys))
 
     # Housekeeping
 
@@ -324,25 +321,3 @@ def _as_source(source: str | Path | Dataset | Source, options: dict[str, Any]) -
     if options:
         raise InputError("Reading options apply to a file. Pass them to load_dataset instead.")
     return source if isinstance(source, Source) else Source(None, digest(source.hash))
-
-
-class _FoldMemory:
-    """Each fold's baseline and ranking, stored like the main fold's."""
-
-    def __init__(self, store: Store, keys: Keys) -> None:
-        self._store, self._keys = store, keys
-
-    def _names(self, fold: Fold) -> tuple[str, str]:
-        return (
-            f"{steps.BASELINE.id}-{self._keys.baseline(fold.name)}",
-            f"{steps.RANKING.id}-{self._keys.ranking(fold.name)}",
-        )
-
-    def recall(self, fold: Fold) -> Known:
-        baseline, ranking = self._names(fold)
-        return self._store.read(baseline, Model), self._store.read(ranking, Ranking)
-
-    def remember(self, fold: Fold, known: Known) -> None:
-        for name, result in zip(self._names(fold), known, strict=True):
-            if result is not None:
-                self._store.write(name, result)

@@ -57,21 +57,16 @@ def _own_table() -> None:
 
 def _start_from_upload(file: UploadedFile) -> None:
     if file.name.endswith(archive.SUFFIX):
-        _import(file)
+        session.import_study(file)
     else:
         start_with_uploads(file.name, lambda study: Source.of(stored(study, file), LoadOptions()))
 
 
 def _start_from_path() -> None:
     if (path := typed_path(st.session_state["path typed"])).endswith(archive.SUFFIX):
-        _import(Path(path).expanduser())
+        session.import_study(Path(path).expanduser())
     elif path:
         session.start_study(Source.of(path, LoadOptions()))
-
-
-def _import(file: Path | UploadedFile) -> None:
-    session.require_room(archive.unpacked_size(file))
-    session.open_study(archive.import_study(file, session.library().new_folder()))
 
 
 def _recent() -> None:

@@ -9,12 +9,12 @@ from fsdash.charts.classes import MOST_CLASSES, balance_chart
 from fsdash.charts.theme import shortened
 from fsdash.data.dataset import Dataset
 from fsdash.data.names import counted
-from fsdash.data.options import CHECK
+from fsdash.data.options import cautions_and_remarks
 from fsdash.errors import InputError
 from fsdash.extract.previews import skipped_items
 from fsdash.study import plans, steps
-from fsdash.study.jobs import Job
 from fsdash.study.study import Study
+from fsdash.study.tickets import Job
 from fsdash.ui import data_columns, data_media, data_options, jobs, page, session, text
 from fsdash.ui.chart import chart
 from fsdash.ui.data_options import Summary
@@ -63,13 +63,13 @@ def draw(study: Study, actions: DeltaGenerator) -> None:
         tables, classes = st.columns([2, 1], gap="medium")
         with tables:
             _tabs(study, summary)
-        notes = study.dataset.notes if is_loaded else summary["notes"]
+        cautions, remarks = cautions_and_remarks(study.dataset.notes if is_loaded else summary["notes"])
         with classes:
             with st.container(gap="xsmall"):
-                for note in filter(lambda note: note.startswith(CHECK), notes):
+                for note in cautions:
                     text.notice(note, "warning")
             _classes(study, summary)
-            _notes([note for note in notes if not note.startswith(CHECK)])
+            _notes(remarks)
 
 
 def _summary(study: Study, fresh: Summary | None) -> Summary:
@@ -103,9 +103,7 @@ def _tabs(study: Study, summary: Summary) -> None:
     names = (
         ["Preview", "Columns"] * bool(summary) + ["Set aside", "Split"] + ["Skipped files"] * bool(skipped)
     )
-    tabs = dict(zip(names, st.tabs(names, key="data tabs", on_change="rerun"), strict=True))
-    name = next((name for name, tab in tabs.items() if tab.open), names[0])
-    with tabs[name]:
+    with page.open_tab(names, "data tabs") as name:
         if name == "Preview":
             _preview(summary, aside)
         elif name == "Split":

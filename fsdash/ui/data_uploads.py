@@ -37,8 +37,13 @@ def uploader(label: str, key: str, take: Callable[[UploadedFile], Any] | None = 
 
 def stored(study: Study, file: UploadedFile) -> Path:
     session.require_room(file.size)
+    return written(file, study.folder / "uploads" / secrets.token_hex(4))
+
+
+def written(file: UploadedFile, folder: Path) -> Path:
+    """In a new folder, under the harmless part of the name that the browser gave."""
     name = re.sub(r"[^\w.()+ -]", "_", file.name)[-100:].strip(". ") or "upload"
-    path = study.folder / "uploads" / secrets.token_hex(4) / name
+    path = folder / name
     with storage_errors(path):
         path.parent.mkdir(parents=True)
     with writing(path) as target:

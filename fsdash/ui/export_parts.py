@@ -11,7 +11,7 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from fsdash.report import bundle
 from fsdash.report.bundle import Export
 from fsdash.report.spreadsheets import FORMATS
-from fsdash.study.archive import SUFFIX, import_study, unpacked_size
+from fsdash.study.archive import SUFFIX
 from fsdash.study.study import Study
 from fsdash.ui import jobs, session, text
 from fsdash.ui.data_uploads import uploader
@@ -85,8 +85,7 @@ def study_cards(study: Study | None) -> None:
 
 
 def _import(upload: UploadedFile) -> None:
-    session.require_room(unpacked_size(upload))
-    session.open_study(import_study(upload, session.library().new_folder()))
+    session.import_study(upload)
     st.toast("The study is imported and open.")
 
 

@@ -8,7 +8,7 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from fsdash.charts.comparison import confusion_chart
 from fsdash.data.names import counted
-from fsdash.data.options import CHECK
+from fsdash.data.options import cautions_and_remarks
 from fsdash.errors import InputError
 from fsdash.report.bundle import in_each_format
 from fsdash.report.predictions import outcome, prediction_table
@@ -17,7 +17,7 @@ from fsdash.study.prediction import Prediction, predict
 from fsdash.study.study import Study
 from fsdash.ui import text
 from fsdash.ui.chart import chart
-from fsdash.ui.data_uploads import uploader
+from fsdash.ui.data_uploads import uploader, written
 from fsdash.ui.export_parts import table_downloads
 
 _LAST = "last prediction"
@@ -52,27 +52,18 @@ def draw(study: Study) -> None:
 
 def _predicted(study: Study, rows: UploadedFile, labels: UploadedFile | None) -> Prediction | str:
     with TemporaryDirectory(prefix="fsdash-", ignore_cleanup_errors=True) as aside:
-        labels_file = _saved(labels, Path(aside, "labels")) if labels else None
+        labels_file = written(labels, Path(aside, "labels")) if labels else None
         try:
-            return predict(study, _saved(rows, Path(aside, "rows")), labels=labels_file)
+            return predict(study, written(rows, Path(aside, "rows")), labels=labels_file)
         except InputError as error:
             return str(error)
-
-
-def _saved(upload: UploadedFile, stem: Path) -> Path:
-    """Readers look at a name's ending. The rest of it, which the browser chose, is not used."""
-    endings = [
-        suffix for suffix in Path(upload.name).suffixes[-2:] if suffix[1:].isalnum() and len(suffix) < 12
-    ]
-    path = stem.with_name(stem.name + "".join(endings))
-    path.write_bytes(upload.getbuffer())
-    return path
 
 
 def _show(study: Study, prediction: Prediction) -> None:
     table, score = prediction_table(prediction), prediction.score
     text.notice(outcome(prediction), "finding" if score else "info")
-    for note in filter(lambda note: note.startswith(CHECK), prediction.notes):
+    cautions, remarks = cautions_and_remarks(prediction.notes)
+    for note in cautions:
         text.notice(note, "warning")
     left, right = st.columns([3, 2], gap="medium") if score else (st.container(), st.container())
     with left:
@@ -89,4 +80,4 @@ def _show(study: Study, prediction: Prediction) -> None:
         with right:
             figure = confusion_chart(score.confusion, prediction.class_names)
             chart(figure, "new confusion", "Confusion matrix of the new rows", 370)
-    text.caption(" ".join(note for note in prediction.notes if not note.startswith(CHECK)))
+    text.caption(" ".join(remarks))

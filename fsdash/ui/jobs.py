@@ -1,14 +1,15 @@
 """Starting jobs from a page, and following them."""
 
 from collections.abc import Callable, Sequence
+from typing import Any
 
 import streamlit as st
 
 from fsdash.errors import FsdashError
 from fsdash.study import plans, steps
-from fsdash.study.jobs import Job, Ticket
 from fsdash.study.plans import Task
 from fsdash.study.study import Study
+from fsdash.study.tickets import Job, Ticket
 from fsdash.ui import session, text
 
 _POLL_SECONDS = 0.5
@@ -18,7 +19,7 @@ def active(study: Study) -> list[Job]:
     return [job for job in session.queue().jobs_of(study.folder) if job.active]
 
 
-def unstarted(study: Study, plan: Sequence[Task]) -> list[Task]:
+def _unstarted(study: Study, plan: Sequence[Task]) -> list[Task]:
     """The plan's tasks that are neither done nor in a job."""
     return [task for task in plans.remaining(study, plan) if not job_for(study, task)]
 
@@ -26,11 +27,16 @@ def unstarted(study: Study, plan: Sequence[Task]) -> list[Task]:
 def start(study: Study, plan: Sequence[Task]) -> None:
     """Queue what is left of the plan. For a button's `on_click`, or just before a rerun or a page switch."""
     try:
-        if left := unstarted(study, plan):
+        if left := _unstarted(study, plan):
             session.require_room()
             session.queue().submit(study, left, session.owner())
     except FsdashError as error:
         session.report(error)
+
+
+def button(label: str, study: Study, plan: Sequence[Task], **more: Any) -> None:
+    """Starts the plan. Disabled while none of it is left to start."""
+    st.button(label, on_click=start, args=(study, plan), disabled=not _unstarted(study, plan), **more)
 
 
 def job_for(study: Study, task: Task) -> Job | None:
@@ -40,15 +46,13 @@ def job_for(study: Study, task: Task) -> Job | None:
 
 def ensure(study: Study, plan: Sequence[Task], retry: str = "Run again") -> None:
     """Run the plan unasked, unless it was stopped or failed: then offer a button."""
-    left = unstarted(study, plan)
+    left = _unstarted(study, plan)
     if not left:
         return
     ended = [job for job in session.queue().jobs_of(study.folder) if job.stopping or job.state == "failed"]
     refused = st.session_state.get("refused") == [study.record, left]
     if refused or any(_holds(job, study, task) for job in ended for task in left):
-        st.button(
-            retry, on_click=start, args=(study, plan), icon=":material/play_arrow:", key=f"retry {retry}"
-        )
+        button(retry, study, plan, icon=":material/play_arrow:", key=f"retry {retry}")
         return
     start(study, left)
     # Remembered so that a full queue or disk cannot make this rerun for ever.

@@ -15,7 +15,7 @@ from fsdash.evaluation.profile import FeatureProfile, block_shares, feature_prof
 from fsdash.report.tables import feature_table
 from fsdash.study import plans, steps
 from fsdash.study.study import Study
-from fsdash.ui import jobs, text
+from fsdash.ui import jobs, page, text
 from fsdash.ui.chart import chart
 from fsdash.ui.forms import saving
 
@@ -31,9 +31,7 @@ def draw(study: Study, order: np.ndarray, k: int) -> None:
         *["By class"] * (by_class is not None),
         "Stability",
     ]
-    tabs = dict(zip(names, st.tabs(names, key="cutoff tabs", on_change="rerun"), strict=True))
-    name = next(name for name, tab in tabs.items() if tab.open)
-    with tabs[name]:
+    with page.open_tab(names, "cutoff tabs") as name:
         if name == "Kept features":
             _table(study, order, k)
         elif name == "Blocks":
@@ -145,6 +143,4 @@ def _stability(study: Study, count: int, k: int) -> None:
     if stability := study.result(steps.STABILITY):
         chart(stability_chart(stability, count, k), "stability", "Stability against k", 300)
     else:
-        plan = plans.tasks(steps.STABILITY)
-        running = jobs.job_for(study, plan[0]) is not None
-        st.button("Measure stability", on_click=jobs.start, args=(study, plan), disabled=running)
+        jobs.button("Measure stability", study, plans.tasks(steps.STABILITY))

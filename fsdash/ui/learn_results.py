@@ -7,7 +7,7 @@ import streamlit as st
 from fsdash.lessons import results
 from fsdash.lessons.lesson import Lesson
 from fsdash.lessons.table import LESSONS
-from fsdash.study.jobs import Ticket
+from fsdash.study.tickets import Ticket
 from fsdash.ui import jobs, session, text
 
 _POLL_SECONDS = 0.3

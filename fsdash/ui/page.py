@@ -1,6 +1,7 @@
 """What every page starts with: its header, and the check that earlier steps are done."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import NoReturn
 
 import streamlit as st
@@ -45,6 +46,15 @@ def next_step(
     if st.button(label, type=kind, icon=":material/arrow_forward:", icon_position="right"):  # type: ignore[arg-type]
         jobs.start(study, plan)
         go(page)
+
+
+@contextmanager
+def open_tab(names: Sequence[str], key: str) -> Iterator[str]:
+    """Enters the tab that is open and gives its name, so that the others cost nothing."""
+    tabs = dict(zip(names, st.tabs(names, key=key, on_change="rerun"), strict=True))
+    name = next((name for name, tab in tabs.items() if tab.open), names[0])
+    with tabs[name]:
+        yield name
 
 
 def require_data() -> Study:

@@ -1,10 +1,13 @@
 """Who is looking, and at which study. The study's id lives in the address, so a refresh keeps it."""
 
 from functools import cache
+from pathlib import Path
+from typing import IO
 
 import streamlit as st
 
 from fsdash.errors import FsdashError, InputError
+from fsdash.study import archive
 from fsdash.study.jobs import JobQueue
 from fsdash.study.library import Library, home
 from fsdash.study.source import Source
@@ -45,6 +48,11 @@ def start_study(source: Source, name: str | None = None) -> Study:
     return open_study(
         Study.create(source, library().new_folder(), name=name).configure(method="contribution")
     )
+
+
+def import_study(file: Path | IO[bytes]) -> None:
+    require_room(archive.unpacked_size(file))
+    open_study(archive.import_study(file, library().new_folder()))
 
 
 def open_study(study: Study) -> Study:

@@ -125,7 +125,8 @@ def test_dates_that_read_two_ways_are_not_guessed(plain, random):
 def test_labels_are_unified_and_unlabelled_rows_counted(plain, save, read):
     plain.loc[:5, "class"] = [" SICK ", "Well", None, "NA", "well\u00a0", "-"]
     reading = read(save(plain))
-    assert (reading.summary["classes"], reading.summary["unlabelled"]) == ({"sick": 19, "well": 38}, 3)
+    assert reading.summary["classes"] == {"sick": 19, "well": 38}
+    assert "Left out 3 rows with no label." in reading.dataset.notes
     assert reading.dataset.row_ids[2] == "row 5"
 
 

@@ -13,7 +13,7 @@ from tests.generated import dataset
 
 
 def scorer(y, **more):
-    return Scorer(dataset(np.zeros((len(y), 1)), y, **more), np.arange(len(y)), 300)
+    return Scorer.of(dataset(np.zeros((len(y), 1)), y, **more), np.arange(len(y)), 300)
 
 
 @given(st.integers(2, 5), st.sampled_from([20, 3000]), st.booleans(), st.integers(0, 99))
@@ -85,6 +85,7 @@ def test_cutoff_rules():
     assert cutoff.knee(scores) == 3
     assert [cutoff.share_of_total(scores, share) for share in (0.3, 0.9, 1)] == [1, 3, 33]
     assert cutoff.knee(np.ones(1)) == 1
+    assert cutoff.knee(np.roll(scores, 1)) == 4  # a weak feature is pinned
     curve = Curve("accuracy", [1, 5, 10, 50], [0.5, 0.89, 0.9, 0.91], [0.03] * 4, [0.03] * 4)
     assert cutoff.within_one_error(curve) == 5
     rival = Curve("accuracy", curve.ks, [0.8, 0.91, 0.9, 0.9], curve.errors, curve.margins)

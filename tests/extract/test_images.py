@@ -62,6 +62,12 @@ def test_rows_are_the_models_own_pooled_features(run, folder, resnet, batch_size
     assert load_dataset(run.out).class_counts.tolist() == [4, 3]
 
 
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
+def test_a_gpu_gives_the_cpus_features(run, folder, resnet):
+    on_gpu, on_cpu = (run("images", folder, model=resnet, device=name)[1]["X"] for name in ("cuda", "cpu"))
+    assert on_gpu == pytest.approx(on_cpu, rel=0.01, abs=0.01)
+
+
 def test_a_label_file_and_split_folders_reach_the_data_set(run, folder, resnet, tmp_path):
     (folder / "cat").rename(folder / "train")
     (folder / "dog").rename(folder / "test")

@@ -49,6 +49,11 @@ def training(queue, study, owner=""):
     return job
 
 
+def workers():
+    alive = (child for child in psutil.Process().children() if child.status() != psutil.STATUS_ZOMBIE)
+    return [child for child in alive if "fsdash.study.worker" in child.cmdline()]
+
+
 def test_two_tabs_and_a_script_get_the_same_ranking(queue):
     studies = [new_study() for _ in range(3)]
     jobs = [queue.submit(study, RANK) for study in studies[:2]]
@@ -71,11 +76,24 @@ def test_a_killed_worker_is_explained_and_replaced(queue):
     study = new_study()
     finished(queue.submit(study, TRAIN))
     job = training(queue, study.variant(baseline=ENDLESS))
-    for child in psutil.Process().children():
-        if child.status() != psutil.STATUS_ZOMBIE and "fsdash.study.worker" in child.cmdline():
-            child.kill()
+    for worker in workers():
+        worker.kill()
     assert "killed, or ran out of memory" in finished(job).error
     assert study.has(steps.BASELINE)
+    assert finished(queue.submit(study, RANK)).state == "done"
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="limits another process")
+def test_a_worker_that_runs_out_of_memory_says_so_and_goes_on(queue):
+    study = new_study(device="cpu")
+    finished(queue.submit(study, TRAIN))
+    limits = {worker: worker.rlimit(psutil.RLIMIT_AS) for worker in workers()}
+    for worker, (_, hard) in limits.items():
+        worker.rlimit(psutil.RLIMIT_AS, (worker.memory_info().vms + 200 * 10**6, hard))
+    job = finished(queue.submit(study.variant(baseline={"layers": 6, "width": 4096}), TRAIN))
+    for worker, limit in limits.items():
+        worker.rlimit(psutil.RLIMIT_AS, limit)
+    assert "does not fit" in job.error
     assert finished(queue.submit(study, RANK)).state == "done"
 
 

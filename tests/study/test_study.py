@@ -119,6 +119,15 @@ def test_a_full_or_read_only_disk_loses_nothing_finished(study, monkeypatch, cod
     assert Study.open(study.folder).train(FORBID_WORK).epochs
 
 
+def test_the_main_folds_preparation_is_fitted_once_and_follows_the_split(study):
+    first = study.experiment().main.preparation
+    assert study.variant(k=2).experiment().main.preparation is first
+    other = study.variant(seed=1).experiment().main
+    np.testing.assert_allclose(
+        other.preparation.mean, study.dataset.X[other.fold.train].mean(axis=0), atol=1e-5
+    )
+
+
 def test_deleting_a_study_during_a_step_does_not_bring_it_back(study):
     def delete(*_):
         if study.folder.exists():

@@ -5,6 +5,7 @@ import zipfile
 from pathlib import Path
 from typing import Any
 
+from fsdash.data.blocks import spans
 from fsdash.data.cells import spell
 from fsdash.data.limits import check_memory, check_shape, check_unpacked
 from fsdash.data.options import LoadOptions
@@ -67,10 +68,10 @@ def _read_grid(grid: list[list[Any]], options: LoadOptions, progress: Progress) 
     builder = TableBuilder(header.names, options, named=header.named)
     builder.notes += header.notes
     builder.judge_by(list(zip(*head[len(head) // 2 :][:3], strict=True)))
-    step = max(1, CELLS_A_CHUNK // 8 // width)
-    for row in range(header.first_row, len(grid), step):
-        builder.add_cells(grid[row : row + step])
-        progress.update(row / len(grid))
+    body = grid[header.first_row :]
+    for span in spans(len(body), width, CELLS_A_CHUNK // 8):
+        builder.add_cells(body[span])
+        progress.update(span.stop / len(body))
     return builder.table()
 
 

@@ -1,23 +1,18 @@
-"""Tells a source's format from its content, unpacks it, and hands it to its reader."""
+"""Tells a source's format from its content, and hands it to its reader."""
 
-import bz2
 import dataclasses
-import gzip
-import lzma
 import re
-import shutil
-import tarfile
 import zipfile
 from collections.abc import Callable
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import IO, Any, TypeAlias
+from typing import TypeAlias
 
 import pandas as pd
 
 from fsdash.data import samples
-from fsdash.data.limits import check_bytes, check_unpacked
+from fsdash.data.limits import check_bytes
 from fsdash.data.options import LoadOptions
 from fsdash.data.readers import (
     arff,
@@ -33,6 +28,7 @@ from fsdash.data.readers import (
 )
 from fsdash.data.readers.arrays import read_arrays
 from fsdash.data.readers.header import find_header
+from fsdash.data.readers.packing import is_packed, unpack
 from fsdash.data.readers.sheets import chosen_sheet
 from fsdash.data.readers.text import lines_of, open_text
 from fsdash.data.table import Table
@@ -43,11 +39,6 @@ from fsdash.progress import Progress
 Source: TypeAlias = str | Path | pd.DataFrame
 Reader = Callable[[Path, LoadOptions, Progress], Table]
 
-_STREAMS: dict[bytes, Callable[[IO[bytes]], Any]] = {
-    b"\x1f\x8b": gzip.open,
-    b"BZh": bz2.open,
-    b"\xfd7zXZ": lzma.open,
-}
 _HDF5 = b"\x89HDF\r\n\x1a\n"
 _REFUSED = {
     b"\x80": "a Python pickle, which fsdash never opens, since it can run code",
@@ -108,11 +99,11 @@ def _read_path(path: Path, options: LoadOptions, progress: Progress, depth: int)
         raise InputError("The file is empty. Choose one that holds a table.")
     if found := _binary_format(path, start):
         return _labelled(found[0], found[1](path, options, progress))
-    if start.startswith((b"PK\x03\x04", b"PK\x05\x06", *_STREAMS)) or start[257:262] == b"ustar":
+    if is_packed(start):
         if depth == _DEEPEST_PACKING:
             raise InputError("The file is an archive within archives. Unpack it yourself and open the table.")
         with TemporaryDirectory(prefix="fsdash-") as folder:
-            unpacked = _unpack(path, start, Path(folder), progress.part(0, 0.3))
+            unpacked = unpack(path, start, Path(folder), progress.part(0, 0.3))
             return _read_path(unpacked, options, progress.part(0.3, 1), depth + 1)
     for signature, what in _REFUSED.items():
         if start.startswith(signature) and (signature != b"\x80" or start[1:2] < b"\x06"):
@@ -198,35 +189,3 @@ def _read_folder(folder: Path, options: LoadOptions, progress: Progress, depth: 
     table = _read_path(tables[name], dataclasses.replace(options, sheet=None), progress, depth)
     table.sheets, table.sheet = list(tables)[:1000], name
     return table
-
-
-def _unpack(path: Path, start: bytes, folder: Path, progress: Progress) -> Path:
-    packed = path.stat().st_size
-    if opener := next((opener for mark, opener in _STREAMS.items() if start.startswith(mark)), None):
-        with path.open("rb") as raw, opener(raw) as stream, (folder / path.stem).open("wb") as file:
-            while block := stream.read(1 << 22):
-                _check_room(file.tell() + len(block), raw.tell(), folder, written=file.tell())
-                file.write(block)
-                progress.update(raw.tell() / packed, "Unpacking")
-        return folder / path.stem
-    if start.startswith(b"PK"):
-        with zipfile.ZipFile(path) as archive:
-            members = archive.infolist()
-            _check_room(sum(member.file_size for member in members), packed, folder)
-            for done, member in enumerate(members):
-                progress.update(done / len(members), "Unpacking")
-                archive.extract(member, folder)
-        return folder
-    with tarfile.open(path) as tar:
-        files = [member for member in tar if member.isfile()]
-        _check_room(sum(member.size for member in files), packed, folder)
-        tar.extractall(folder, files, filter="data")
-    return folder
-
-
-def _check_room(size: int, packed: int, folder: Path, written: int = 0) -> None:
-    check_unpacked(size, packed)
-    if size - written > shutil.disk_usage(folder).free:
-        raise InputError(
-            f"There is no room to unpack {size:,} bytes in {folder.parent}. Free some disk space."
-        )

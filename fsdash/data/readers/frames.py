@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from fsdash.data.blocks import spans
 from fsdash.data.cells import decimal_mark, number, spell
 from fsdash.data.limits import check_shape
 from fsdash.data.measurements import read_measurements
@@ -98,8 +99,7 @@ class TableBuilder:
 
 def read_frame(frame: pd.DataFrame, options: LoadOptions, progress: Progress) -> Table:
     check_shape(*frame.shape)
-    step = max(1, CELLS_A_CHUNK // max(1, frame.shape[1]))
-    chunks = (frame.iloc[start : start + step] for start in range(0, len(frame), step))
+    chunks = (frame.iloc[span] for span in spans(len(frame), frame.shape[1], CELLS_A_CHUNK))
     return _read_chunks(chunks, len(frame), options, progress)
 
 

@@ -1,35 +1,29 @@
-"""Speed, memory and accuracy of extraction: `python -m benchmarks.extraction [FOLDER]`.
+"""Speed, memory and accuracy of extraction from clips: `python -m benchmarks.clips [FOLDER]`.
 
-Reads FSDASH_DATA/media. FOLDER, if given, keeps weizmann.npz and vehicle_images.npz.
+Reads FSDASH_DATA/media. FOLDER, if given, keeps weizmann.npz.
 """
 
-import os
 import subprocess
 import sys
 import tempfile
-import time
-import zipfile
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from pathlib import Path
 
 import cv2
 import numpy as np
-import torch
 from scipy.io import loadmat
 from sklearn.model_selection import GroupKFold, cross_val_predict
 from sklearn.neural_network import MLPClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
-from transformers import AutoModel
 
+from benchmarks.measuring import cpu_seconds, public_file, row, table
 from fsdash.extract.extract import extract
-from fsdash.extract.images import CPU_BATCH
-from fsdash.extract.settings import DEFAULT_MODEL, ClipSettings, ImageSettings
+from fsdash.extract.settings import ClipSettings
 from fsdash.progress import Progress
 
 Row = tuple[str, str, str, float]  # what, measured, baseline, ratio
 PLAYBACK = 25
-TIMED_IMAGES = 128
 # VmHWM starts afresh in a new program, unlike getrusage's peak, which is inherited.
 PEAK_MEMORY = """
 import re, sys
@@ -40,13 +34,6 @@ from fsdash.progress import Progress
 extract("clips", Path(sys.argv[1]), Path(sys.argv[1] + ".npz"), ClipSettings(), Progress())
 print(re.search(r"VmHWM:\\s*(\\d+)", Path("/proc/self/status").read_text())[1])
 """
-
-
-def timed(work: Callable[[], object]) -> np.ndarray:
-    """Wall-clock and CPU seconds."""
-    start = np.array([time.perf_counter(), time.process_time()])
-    work()
-    return np.array([time.perf_counter(), time.process_time()]) - start
 
 
 def write_clip(path: Path, frames: Iterable[np.ndarray], size: tuple[int, int]) -> None:
@@ -64,13 +51,10 @@ def kth_rows(media: Path, scratch: Path) -> list[Row]:
         frames.append(frame)
     (scratch / "kth").mkdir()
     (scratch / "kth" / clip.name).write_bytes(clip.read_bytes())
-    seconds = timed(
+    (taken,) = cpu_seconds(
         lambda: extract("clips", scratch / "kth", scratch / "kth.npz", ClipSettings(), Progress())
     )
-    rows = [
-        (f"KTH clip, frames a {clock} second", f"{rate:.0f}", f"{PLAYBACK} (playback)", rate / PLAYBACK)
-        for clock, rate in zip(("wall-clock", "CPU"), len(frames) / seconds, strict=True)
-    ]
+    rate = len(frames) / taken
     peaks = []
     for length in (100, 1000):
         folder = scratch / f"frames{length}"
@@ -78,41 +62,8 @@ def kth_rows(media: Path, scratch: Path) -> list[Row]:
         peaks.append(int(subprocess.check_output([sys.executable, "-c", PEAK_MEMORY, folder])) / 1024)
     short, long = peaks
     return [
-        *rows,
+        ("KTH clip, frames a CPU second", f"{rate:.0f}", f"{PLAYBACK} (playback)", rate / PLAYBACK),
         ("Peak memory at 1,000 frames, MB", f"{long:.0f}", f"{short:.0f} (100 frames)", long / short),
-    ]
-
-
-def image_rows(media: Path, scratch: Path) -> list[Row]:
-    with (
-        zipfile.ZipFile(media / "vehicle_images.zip") as whole,
-        zipfile.ZipFile(scratch / "some.zip", "w") as some,
-    ):
-        for entry in whole.filelist[::6][:TIMED_IMAGES]:
-            some.writestr(entry, whole.read(entry))
-    bare = AutoModel.from_pretrained(DEFAULT_MODEL, use_safetensors=True).eval()
-    # The memory layout that extraction uses, so that the baseline is the model at its best.
-    batch = torch.randn(CPU_BATCH, 3, 224, 224).to(memory_format=torch.channels_last)
-
-    @torch.inference_mode()
-    def run_bare() -> np.ndarray:
-        return timed(lambda: [bare(batch) for _ in range(TIMED_IMAGES // CPU_BATCH)])
-
-    def run_extraction() -> np.ndarray:
-        """From the first image to the saved file: neither side counts loading the model."""
-        stamps = []
-
-        def listen(_fraction: float, message: str | None, _live: object) -> None:
-            if message and message.startswith("Image"):
-                stamps.append([time.perf_counter(), time.process_time()])
-
-        extract("images", scratch / "some.zip", scratch / "some.npz", ImageSettings(), Progress(listen))
-        return np.array([time.perf_counter(), time.process_time()]) - stamps[0]
-
-    ours, theirs = TIMED_IMAGES / np.min([(run_extraction(), run_bare()) for _ in range(2)], axis=0)
-    return [
-        (f"Images a {clock} second", f"{rate:.1f}", f"{base:.1f} (bare model)", rate / base)
-        for clock, rate, base in zip(("wall-clock", "CPU"), ours, theirs, strict=True)
     ]
 
 
@@ -146,20 +97,14 @@ def weizmann_rows(media: Path, scratch: Path, out: Path) -> list[Row]:
 
 
 def main() -> None:
-    if "FSDASH_DATA" not in os.environ:
-        sys.exit("Set FSDASH_DATA to the folder of public data sets.")
-    media = Path(os.environ["FSDASH_DATA"], "media")
+    media = public_file("media")
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         kept = Path(sys.argv[1]) if len(sys.argv) > 1 else scratch
-        rows = kth_rows(media, scratch) + image_rows(media, scratch)
-        rows += weizmann_rows(media, scratch, kept / "weizmann.npz")
-        if kept != scratch:
-            out = kept / "vehicle_images.npz"
-            extract("images", media / "vehicle_images.zip", out, ImageSettings(), Progress())
-    print("| Measure | fsdash | Baseline | Ratio |\n|---|---|---|---|")
-    for what, measured, baseline, ratio in rows:
-        print(f"| {what} | {measured} | {baseline} | {ratio:.2f} |")
+        rows = kth_rows(media, scratch) + weizmann_rows(media, scratch, kept / "weizmann.npz")
+    table("Measure", "fsdash", "Baseline", "Ratio")
+    for cells in rows:
+        row(*cells)
 
 
 if __name__ == "__main__":
