@@ -2,6 +2,7 @@
 
 import gc
 import os
+import re
 import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -59,6 +60,14 @@ def generated_file(folder: Path, rows: int, columns: int, classes: int = 3) -> P
     X[:, useful] += random.normal(0, 0.7, (classes, len(useful))).astype(np.float32)[y]
     np.savez(path := folder / f"{rows}x{columns}.npz", X=X, y=y)
     return path
+
+
+def data_file(folder: Path, name: str) -> Path:
+    """A public set's name, or a size to generate, such as 150x4."""
+    size = re.fullmatch(r"(\d+)x(\d+)", name)
+    return (
+        generated_file(folder, int(size[1]), int(size[2])) if size else public_file(f"benchmarks/{name}.npz")
+    )
 
 
 def megabytes(processes: Sequence[psutil.Process]) -> float:

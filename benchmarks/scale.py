@@ -10,7 +10,7 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from benchmarks.measuring import generated_file, memory_samples, public_file, row, seconds, table
+from benchmarks.measuring import data_file, memory_samples, row, seconds, table
 from benchmarks.visitor import Visitor
 from fsdash import FeatureSelector, Study
 from fsdash.methods.table import METHODS
@@ -58,11 +58,7 @@ async def pages(home: Path, study: Study) -> dict[str, object]:
 
 
 def measure(size: str, home: Path) -> dict[str, object]:
-    path = (
-        public_file("benchmarks/har.npz")
-        if size == "har"
-        else generated_file(home, *map(int, size.split("x")))
-    )
+    path = data_file(home, size)
     folder = Library(home / "studies").new_folder()
     figures: dict[str, object] = {"`fsdash inspect`, s": command("inspect", path)[0]}
     figures["`fsdash run --out`, s"], peak = command("run", path, "--out", folder)

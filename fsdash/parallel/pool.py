@@ -1,6 +1,7 @@
 """Tasks on this machine's cores: in the calling process, until a pool of others is worth its start."""
 
 import os
+import sys
 import tempfile
 import threading
 import time
@@ -18,6 +19,7 @@ _POLL_SECONDS = 0.1
 _IDLE_SECONDS = 120
 # Work expected to take less than this stays in the calling process. Starting a pool means importing torch.
 _COLD_SECONDS, _WARM_SECONDS = 6.0, 0.3
+_IMPORT_SECONDS = 1.0  # of a task that loaded a library, which the next one will not spend
 _BYTES_A_PROCESS = 10**9  # torch, and a prepared fold
 
 _processes = 0  # of the pool, while it is warm
@@ -40,9 +42,9 @@ def run(
         if seconds * left >= worthwhile and (size := _size(left)) > 1:
             yield from _pooled(function, shared, list(enumerate(items))[done:], progress, size)
             return
-        began = time.monotonic()
+        began, modules = time.monotonic(), len(sys.modules)
         result = run_on_one_core(function, shared, item, progress.quiet())
-        seconds = time.monotonic() - began
+        seconds = max(0.0, time.monotonic() - began - _IMPORT_SECONDS * (len(sys.modules) > modules))
         _inline_seconds, _inline_last_used = _inline_seconds + seconds, time.monotonic()
         yield done, result
 
