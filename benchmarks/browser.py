@@ -57,7 +57,7 @@ def drag(page: Page, server: Server) -> None:
 
 def live_curves(page: Page, server: Server, title: str, baseline: dict[str, int]) -> None:
     alone, watched = [], []
-    for _ in range(2):
+    for _ in range(3):
         page.goto("about:blank")
         studies = [
             Study.create(public_file("benchmarks/har.npz"), Library(server.home / "studies").new_folder())
@@ -69,8 +69,8 @@ def live_curves(page: Page, server: Server, title: str, baseline: dict[str, int]
         page.goto(f"{server.url}train?study={studies[1].id}")
         settle(page)
         page.get_by_test_id("stMain").get_by_role("button", name="Train").click()
-        began = time.perf_counter()
-        while not studies[1].has(steps.BASELINE):
+        began, result = time.perf_counter(), studies[1].store.result_path(studies[1].name_of(steps.BASELINE))
+        while not result.exists():
             time.sleep(0.02)
         watched.append(time.perf_counter() - began)
         settle(page)

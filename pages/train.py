@@ -80,7 +80,7 @@ def draw(running: Job | None) -> None:
         text.notice(jobs.status(job) + (f" · on the {live['device']}" if "device" in live else ""))
     else:
         text.notice("Press Train. The defaults suit most data; the curves will draw here as it learns.")
-    if history.get("epoch") or job:
+    if history.get("epoch") or not trained:
         for column, quantity in zip(st.columns(2), ("loss", "accuracy"), strict=True):
             with column:
                 figure = training_chart(history, quantity, trained.best_epoch if trained else None)

@@ -13,6 +13,10 @@ from fsdash.study.tickets import Job, Ticket
 from fsdash.ui import session, text
 
 _POLL_SECONDS = 0.5
+# Each poll costs the browser about 70 ms, on a core that training needs. So a long training run is polled
+# less often, until it is nearly done.
+_SLOW_POLL_SECONDS, _SLOW_FROM_SECONDS_LEFT, _SLOW_UNTIL_SECONDS_LEFT = 1.5, 4, 1.5
+_SLOW = "polling slowly"
 
 
 def active(study: Study) -> list[Job]:
@@ -61,7 +65,7 @@ def ensure(study: Study, plan: Sequence[Task], retry: str = "Run again") -> None
 
 
 def live(study: Study, task: Task, draw: Callable[[Job | None], None]) -> None:
-    """Call `draw` with the job while it is at this task, twice a second, and otherwise once with None."""
+    """Call `draw` with the job while it is at this task, at each poll, and otherwise once with None."""
 
     def frame() -> None:
         job = job_for(study, task)
@@ -72,14 +76,14 @@ def live(study: Study, task: Task, draw: Callable[[Job | None], None]) -> None:
 
 
 def polling(study: Study, draw: Callable[[], None]) -> None:
-    """Call `draw` twice a second while the study has any job, and otherwise once."""
+    """Call `draw` at each poll while the study has any job, and otherwise once."""
     _redrawn(draw, bool(active(study)))
 
 
 def _redrawn(draw: Callable[[], None], often: bool) -> None:
     # A widget in a fragment reruns only that fragment, so at rest a plain container takes its place.
     if often:
-        st.fragment(draw, run_every=_POLL_SECONDS)()
+        st.fragment(draw, run_every=_interval())()
     else:
         with st.container():
             draw()
@@ -91,15 +95,27 @@ def panel(study: Study) -> None:
     def marks() -> list[tuple[int, bool, int]]:
         return [(job.id, job.active, job.task) for job in session.queue().jobs_of(study.folder)[-20:]]
 
-    drawn = marks()
+    drawn, slow = marks(), _is_far_from_done(study)
+    st.session_state[_SLOW] = slow
 
     def frame() -> None:
-        if marks() != drawn:
+        if marks() != drawn or _is_far_from_done(study) != slow:
             st.rerun()
         for job in active(study):
             _job_box(job, study)
 
-    st.fragment(frame, run_every=_POLL_SECONDS if any(mark[1] for mark in drawn) else None)()
+    st.fragment(frame, run_every=_interval() if any(mark[1] for mark in drawn) else None)()
+
+
+def _interval() -> float:
+    return _SLOW_POLL_SECONDS if st.session_state.get(_SLOW) else _POLL_SECONDS
+
+
+def _is_far_from_done(study: Study) -> bool:
+    """Only a training run's time left is known well enough."""
+    least = _SLOW_UNTIL_SECONDS_LEFT if st.session_state.get(_SLOW) else _SLOW_FROM_SECONDS_LEFT
+    left = [job.seconds_left if "history" in job.live and not job.stopping else 0 for job in active(study)]
+    return min((seconds or 0 for seconds in left), default=0) > least
 
 
 def status(job: Ticket) -> str:
