@@ -70,7 +70,9 @@ def epochs(title: str, fit: Fit, settings: NetworkSettings, columns: np.ndarray 
 
 def product_rate(device: str, dtype: torch.dtype) -> float:
     a = torch.randn(2048, 2048, device=device).to(dtype)
-    return 2 * 2048**3 / seconds(lambda: (a @ a)[0, 0].item(), turns=5)[0]
+    products = 1 if device == "cpu" else 200  # a GPU finishes one sooner than it can say so
+    taken = seconds(lambda: [(a @ a)[0, 0].clone() for _ in range(products)][-1].item(), turns=5)[0]
+    return products * 2 * 2048**3 / taken
 
 
 def sweep(experiment: Experiment) -> None:
@@ -118,7 +120,7 @@ def main(device: str = "cpu") -> None:
     sweep(har)
     table("Matrix products, 2,048 square", "GFLOP/s", "The 3 x 1000 network's share")
     for dtype in (torch.float32, torch.bfloat16):
-        row(dtype, (peak := product_rate(device, dtype)) / 1e9, f"{rate / peak:.0%}")
+        row(dtype, f"{(peak := product_rate(device, dtype)) / 1e9:,.0f}", f"{rate / peak:.0%}")
 
 
 if __name__ == "__main__":

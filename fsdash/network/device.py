@@ -9,6 +9,8 @@ from fsdash.errors import InputError, TrainingError
 
 # A smaller network gains little from a second thread, and stalls whenever the browser takes that core.
 _LEAST_THREADED_WEIGHTS = 400_000
+# Below these, converting costs more than it saves: weights a member, and weights times rows a step.
+_LEAST_CPU_BFLOAT16_WEIGHTS, _LEAST_GPU_BFLOAT16_PRODUCTS = 8_000, 10**8
 _LACK_OF_MEMORY = ("out of memory", "allocate memory", "not enough memory", "ALLOC_FAILED")
 
 
@@ -30,12 +32,14 @@ def describe_device(device: str) -> str:
     return "GPU (Apple MPS)" if device == "mps" else "CPU"
 
 
-def has_bfloat16(device: torch.device) -> bool:
+def prefers_bfloat16(device: torch.device, weights: int, members: int, batch: int) -> bool:
     """Only in hardware: emulated bfloat16 is slower than float32."""
     if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        large = weights * batch >= _LEAST_GPU_BFLOAT16_PRODUCTS
+        return large and torch.cuda.is_bf16_supported(including_emulation=False)
     capabilities: dict[str, object] = getattr(torch.cpu, "get_capabilities", dict)()
-    return device.type == "cpu" and bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
+    present = device.type == "cpu" and bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
+    return present and weights >= _LEAST_CPU_BFLOAT16_WEIGHTS * members
 
 
 def resident(data: torch.Tensor, device: torch.device) -> torch.Tensor:

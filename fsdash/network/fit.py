@@ -71,7 +71,8 @@ def fit_network(
     run = _Run(X, y, settings, seed, validation)
     depth = 1 if settings.pretraining else settings.layers
     sizes = [*[run.width] * depth, n_classes]
-    trained = Trained(Network(columns or [slice(0, X.shape[1])], sizes, settings.activation, seed, device))
+    columns = columns or [slice(0, X.shape[1])]
+    trained = Trained(Network(columns, sizes, settings.activation, seed, device, run.batch))
     progress.update(0, device=describe_device(device))
     # Each shallower stage gets a quarter of the epochs, on top of the final network's own.
     stages = [max(1, run.epochs // 4)] * (settings.layers - depth) + [run.epochs]

@@ -14,22 +14,28 @@ import torch
 from torch import Tensor
 
 from fsdash.data.blocks import block_length
-from fsdash.network.device import explaining_memory, has_bfloat16
+from fsdash.network.device import explaining_memory, prefers_bfloat16
 from fsdash.network.layout import Views, first_layer_products
 
 # One layer of one member: weight (units x inputs) and bias.
 Layer = tuple[np.ndarray, np.ndarray]
 
 _ACTIVATE = {"relu": torch.relu_, "sigmoid": torch.sigmoid_, "tanh": torch.tanh_}
-_LEAST_BFLOAT16_WEIGHTS = 8_000  # a member; below this, converting costs more than it saves
 
 
 class Network:
     def __init__(
-        self, columns: Sequence[slice], sizes: Sequence[int], activation: str, seed: int, device: str
+        self,
+        columns: Sequence[slice],
+        sizes: Sequence[int],
+        activation: str,
+        seed: int,
+        device: str,
+        batch: int = 128,
     ) -> None:
-        """`sizes` are the hidden widths, then the number of classes."""
+        """`sizes` are the hidden widths, then the number of classes. `batch` only decides the precision."""
         self.sizes, self.activation, self.device = list(sizes), activation, torch.device(device)
+        self._batch = batch
         self._allocate(columns)
         # Drawn on the CPU, member by member: the start depends on neither the device nor the neighbours.
         for member, inputs in enumerate(self.inputs):
@@ -57,7 +63,7 @@ class Network:
         self.columns = list(columns)
         self.inputs = [span.stop - span.start for span in columns]
         size = sum(math.prod(shape) for shape in Views.shapes(self.inputs, self.sizes))
-        halved = size >= _LEAST_BFLOAT16_WEIGHTS * len(columns) and has_bfloat16(self.device)
+        halved = prefers_bfloat16(self.device, size, len(columns), self._batch)
         self.dtype = torch.bfloat16 if halved else torch.float32
         self.weights = self.views(torch.zeros(size, device=self.device))
         self.gradient = self.views(torch.zeros_like(self.weights.flat))
@@ -98,7 +104,7 @@ class Network:
     def deepened(self, seed: int) -> "Network":
         """These hidden layers, with a fresh one and a fresh output layer on top."""
         sizes = [*self.sizes[:-1], *self.sizes[-2:]]
-        deeper = Network(self.columns, sizes, self.activation, seed, str(self.device))
+        deeper = Network(self.columns, sizes, self.activation, seed, str(self.device), self._batch)
         trained = [self.weights.first, *self.weights.later[:-1], *self.weights.biases[:-1]]
         fresh = [deeper.weights.first, *deeper.weights.later[:-2], *deeper.weights.biases[:-2]]
         for source, target in zip(trained, fresh, strict=True):

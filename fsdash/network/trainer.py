@@ -60,6 +60,11 @@ def _batch_rows(
         yield from rows.reshape(-1, batch)
 
 
+def _rows_of(table: Tensor, rows: Tensor) -> Tensor:
+    # On a GPU, `index_select` copies up to 16 rows one after another. Otherwise it is the quicker way.
+    return table[rows] if table.is_cuda and len(rows) <= 16 else table.index_select(0, rows)
+
+
 class Trainer:
     """Takes steps; when to stop is the caller's business. It uses no global random state."""
 
@@ -120,12 +125,12 @@ class Trainer:
 
     def _step(self, rows: Tensor, offsets: list[int] | Tensor, rate: float | Tensor) -> None:
         network = self.network
-        x = self._X.index_select(0, rows).to(network.device, network.dtype)
+        x = _rows_of(self._X, rows).to(network.device, network.dtype)
         if self._noise:
             x += self._noise.take(offsets[0], len(x), x.shape[1], x.dtype)
         widths = enumerate(network.sizes[:-1], 1)
         masks = [self._masks.take(offsets[i], len(x), n, x.dtype) for i, n in widths] if self._masks else []
-        network.backpropagate(x, self._targets.index_select(0, rows).to(network.device), masks)
+        network.backpropagate(x, _rows_of(self._targets, rows).to(network.device), masks)
         if self.penalty:
             pull = network.input_norms().clamp_min_(1e-12).reciprocal_()
             network.gradient.first.addcmul_(network.weights.first, pull[:, None], value=self.penalty)

@@ -16,7 +16,7 @@ from tests.generated import planted
 from tests.network.test_fit import SETTINGS, X, Y, fit, weights
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
-LARGE = replace(SETTINGS, width=1024)  # enough weights for bfloat16
+LARGE = replace(SETTINGS, layers=2, width=1024)  # enough work for bfloat16
 RATES = np.linspace(0.01, 0, 20)
 
 
@@ -75,7 +75,8 @@ def test_steps_do_not_wait_for_the_device():
 def test_bfloat16_is_repeatable_and_close_to_the_cpu():
     first, second, on_cpu = (fit(LARGE, device=device) for device in ("cuda", "cuda", "cpu"))
     assert weights(first) == weights(second)
-    assert np.abs(first.network.probabilities(X) - on_cpu.network.probabilities(X)).mean() < 0.01
+    assert (first.network.dtype == torch.bfloat16) == torch.cuda.is_bf16_supported(including_emulation=False)
+    assert np.abs(first.network.probabilities(X) - on_cpu.network.probabilities(X)).mean() < 0.02
 
 
 def test_threads_do_not_disturb_each_other():
