@@ -73,7 +73,8 @@ class Cutoff {
     if (data.count !== this.data?.count) this.log.checked = data.log;
     // Python repeats each k that it was sent; a late echo must not undo a newer move.
     const echo = this.unanswered.indexOf(data.k);
-    const news = echo < 0 && data.k !== this.data?.k;
+    // After a k that could not be saved, the line goes back to the one in force.
+    const news = (echo < 0 && data.k !== this.data?.k) || data.refusals !== this.data?.refusals;
     this.unanswered = echo < 0 && !news ? this.unanswered : this.unanswered.slice(news ? Infinity : echo + 1);
     Object.assign(this, { data, send });
     if (news && !this.dragging && !this.pause) this.k = data.k;

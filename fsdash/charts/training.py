@@ -16,7 +16,10 @@ def training_chart(history: History, quantity: str, best_epoch: int | None = Non
     ]
     y = titled("Loss, with the penalty", rangemode="tozero") if quantity == "loss" else score_axis("Accuracy")
     shapes = [marker_line(best_epoch)] if best_epoch else []
-    return figure(traces, x=titled("Epoch", rangemode="tozero"), y=y, shapes=shapes, hovermode="x unified")
+    x = titled("Epoch", rangemode="tozero")
+    if not epochs:  # Plotly would draw accuracies up to 400%
+        x, y = x | {"range": [0, 1], "showticklabels": False}, y | {"range": [0, 1]}
+    return figure(traces, x=x, y=y, shapes=shapes, hovermode="x unified")
 
 
 def search_chart(history: History) -> Figure:

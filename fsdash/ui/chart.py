@@ -7,8 +7,11 @@ from typing import Any
 import streamlit as st
 
 from fsdash.charts.theme import Figure
+from fsdash.errors import FsdashError
 from fsdash.ui.forms import saving
 from fsdash.ui.hosting import ASSETS
+
+_REFUSALS = "cutoffs not saved"
 
 
 @cache
@@ -45,7 +48,16 @@ def chart(
 def cutoff_chart(data: dict[str, Any], on_release: Callable[[int], Any]) -> None:
     """See assets/cutoff.js for `data`."""
     mount = _component("cutoff", (ASSETS / "cutoff.html").read_text("utf-8"))
-    mount(data=data, key="cutoff", on_k_change=_forward("cutoff", "k", on_release))
+
+    def save(k: int) -> None:
+        try:
+            on_release(k)
+        except FsdashError:
+            st.session_state[_REFUSALS] = st.session_state.get(_REFUSALS, 0) + 1
+            raise
+
+    data = data | {"refusals": st.session_state.get(_REFUSALS, 0)}
+    mount(data=data, key="cutoff", on_k_change=_forward("cutoff", "k", save))
 
 
 def lesson_player(data: dict[str, Any], key: str, on_rest: Callable[[float], Any]) -> None:

@@ -8,7 +8,8 @@ from playwright.sync_api import expect
 from fsdash import Study
 from fsdash.study import steps
 from fsdash.study.library import Library
-from tests.browser.harness import press, settle, visit
+from fsdash.study.record import LOCK_FILE
+from tests.browser.harness import drag_cutoff, press, settle, visit
 
 LONG = "How strongly do you agree with the following statement about your place of work, part"
 
@@ -79,3 +80,27 @@ def test_a_job_says_when_the_study_has_moved_on(page, server, study):
     expect(page.get_by_text("earlier settings")).to_be_visible()
     press(page, "Stop")
     settle(page)
+
+
+def test_a_cutoff_that_cannot_be_saved_is_told_of_and_undone(page, server, study):
+    study.configure(k=2).select()
+    show(page, server, study, "cutoff")
+    (study.folder / LOCK_FILE).unlink(missing_ok=True)
+    (study.folder / LOCK_FILE).mkdir()
+    typed = page.get_by_label("Features to keep")
+    drag_cutoff(page, 300, release=False)
+    expect(typed).not_to_have_value("2")
+    page.mouse.up()
+    expect(page.get_by_role("alert")).to_contain_text("Cannot write")
+    expect(typed).to_have_value("2")
+
+
+def test_a_long_runs_curves_start_empty_and_keep_growing(page, server, study):
+    study.configure(baseline={"epochs": 40_000, "early_stopping": False})
+    show(page, server, study, "train")
+    accuracy = page.locator(".js-plotly-plot").nth(1)
+    assert accuracy.evaluate("plot => plot._fullLayout.yaxis.range") == [0, 1]
+    page.get_by_test_id("stMain").get_by_role("button", name="Train").click()
+    page.wait_for_function("document.querySelector('.js-plotly-plot')?.data[0].x.length >= 5")
+    press(page, "Stop training")
+    expect(page.get_by_text("Press Train")).to_be_visible()
