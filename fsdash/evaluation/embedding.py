@@ -90,7 +90,7 @@ def _tsne(X: np.ndarray, start: np.ndarray, seed: int, progress: Progress) -> np
         early_exaggeration=4,
         early_exaggeration_iter=100,
         n_iter=300,
-        theta=0.6,
+        theta=0.8,
         neighbors="exact",
         negative_gradient_method="bh",
         callbacks=lambda *_: progress.check(),
