@@ -7,6 +7,7 @@ import asyncio
 import subprocess
 import sys
 import tempfile
+import time
 from functools import partial
 from pathlib import Path
 
@@ -26,13 +27,15 @@ PAGES = ("", "train", "cutoff", "compare", "embed", "methods", "papers", "export
 
 def command(*words: object) -> tuple[float, float]:
     """Seconds, and peak megabytes over all its processes."""
+    began = time.perf_counter()
     process = subprocess.Popen(
         [sys.executable, "-m", "fsdash", *map(str, words)],
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
     )
     with memory_samples(process.pid) as samples:
-        (taken,) = seconds(process.wait)
+        process.wait()
+        taken = time.perf_counter() - began
     if process.returncode:
         raise SystemExit(f"fsdash {words} failed")
     return taken, max(samples)
