@@ -147,7 +147,7 @@ class Trainer:
         self._graphs: dict[float, StepGraph] = {}
 
     def keep_inputs(self, keep: np.ndarray) -> None:
-        """Cut every other input from the data, the weights and the optimiser's state."""
+        """Cut all but these inputs from the data, the weights and the optimiser's state."""
         columns = torch.as_tensor(keep, device=self.network.device)
         self._X = self._X.index_select(1, columns.to(self._X.device))
         self._moments = [self.network.cut(moment, columns) for moment in self._moments]
