@@ -21,6 +21,7 @@ from fsdash.network.layout import Views, first_layer_products
 Layer = tuple[np.ndarray, np.ndarray]
 
 _ACTIVATE = {"relu": torch.relu_, "sigmoid": torch.sigmoid_, "tanh": torch.tanh_}
+_PREDICTION_CELLS = 1 << 22
 
 
 class Network:
@@ -159,7 +160,8 @@ class Network:
         views = self.weights if exact else self._working
         views.flat.copy_(self.weights.flat)
         widest = max(X.shape[1], len(self.columns) * max(self.sizes))
-        blocks = (block.to(self.device, views.flat.dtype) for block in X.split(block_length(widest, 1 << 22)))
+        step = block_length(widest, _PREDICTION_CELLS)
+        blocks = (block.to(self.device, views.flat.dtype) for block in X.split(step))
         return torch.cat([self._forward(block, views, ())[0] for block in blocks], dim=1)
 
     @explaining_memory()
