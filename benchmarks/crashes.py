@@ -11,7 +11,7 @@ from benchmarks.measuring import family, row, table
 from benchmarks.visitor import Visitor
 from fsdash import Study
 from fsdash.study.library import Library
-from fsdash.study.store import read_tree
+from fsdash.study.storage.store import read_tree
 from tests.browser.harness import serving
 
 KILLS = 50

@@ -5,10 +5,10 @@ from sklearn.manifold import TSNE, trustworthiness
 
 from benchmarks.measuring import public_file, row, seconds, table
 from fsdash import load_dataset
-from fsdash.data.dealing import sample_rows
 from fsdash.data.split import SplitSettings, make_split
+from fsdash.data.stratify import sample_rows
 from fsdash.evaluation.embedding import MOST_ROWS, project
-from fsdash.evaluation.fitting import Fit, Protocol
+from fsdash.evaluation.pipeline import Fit, Protocol
 from fsdash.progress import Progress
 
 

@@ -8,7 +8,7 @@ from sklearn.preprocessing import scale
 from sklearn.svm import SVC
 
 from benchmarks.measuring import public_file, row, seconds, table
-from fsdash.data.dealing import sample_rows
+from fsdash.data.stratify import sample_rows
 from fsdash.methods.fitness import Fitness
 from fsdash.methods.genetic import Search
 from fsdash.methods.ranking import TrainingData

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.measuring import cpu_seconds, row, table
-from fsdash.data.load import load_dataset
+from fsdash.ingest.load import load_dataset
 
 
 def time_csv(folder: Path, rows: int, columns: int) -> None:

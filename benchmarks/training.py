@@ -13,12 +13,12 @@ from benchmarks import plain
 from benchmarks.measuring import public_file, row, seconds, table
 from fsdash import load_dataset
 from fsdash.data.split import SplitSettings, make_split
-from fsdash.evaluation.fitting import Fit, Protocol
 from fsdash.evaluation.folds import Experiment
-from fsdash.evaluation.recipes import RECIPES
+from fsdash.evaluation.pipeline import Fit, Protocol
 from fsdash.evaluation.sweep import k_grid
 from fsdash.network.fit import fit_network
 from fsdash.network.settings import SMALL_NETWORK, NetworkSettings
+from fsdash.papers.recipes import RECIPES
 from fsdash.progress import Progress
 
 SEEDS = 3

@@ -10,7 +10,7 @@ _PUBLIC = {
     "FeatureSelector": "fsdash.selector",
     "Study": "fsdash.study.study",
     "activation_contribution": "fsdash.methods.contribution",
-    "load_dataset": "fsdash.data.load",
+    "load_dataset": "fsdash.ingest.load",
 }
 __all__ = ["FeatureSelector", "Study", "activation_contribution", "load_dataset"]
 

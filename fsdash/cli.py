@@ -80,8 +80,8 @@ def _serve(arguments: argparse.Namespace) -> None:
 
 
 def _inspect(arguments: argparse.Namespace) -> None:
-    from fsdash.data.load import read_source
-    from fsdash.data.options import LoadOptions
+    from fsdash.ingest.load import read_source
+    from fsdash.ingest.options import LoadOptions
     from fsdash.report import console
 
     with _bar("Load the data") as progress:
@@ -95,7 +95,7 @@ def _inspect(arguments: argparse.Namespace) -> None:
 
 
 def _run(arguments: argparse.Namespace) -> None:
-    from fsdash.evaluation.recipes import RECIPES
+    from fsdash.papers.recipes import RECIPES
     from fsdash.report import console
     from fsdash.study import plans, steps
     from fsdash.study.settings import StudySettings
@@ -143,9 +143,9 @@ def _saved_settings(path: str | None) -> dict[str, dict[str, Any]]:
 @contextmanager
 def _study(file: str, options: dict[str, Any], out: Path | None) -> Iterator["Study"]:
     """A study in `out`, whose finished steps are reused if it is there already; else a temporary one."""
-    from fsdash.data.options import LoadOptions
-    from fsdash.study.record import RECORD_FILE
+    from fsdash.ingest.options import LoadOptions
     from fsdash.study.source import Source
+    from fsdash.study.storage.record import RECORD_FILE
     from fsdash.study.study import Study
 
     source = Source.of(file, LoadOptions.from_dict(options))

@@ -18,8 +18,8 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from fsdash.data.dataset import Dataset
 from fsdash.data.split import MAIN, NO_ROWS, Fold
 from fsdash.errors import InputError
-from fsdash.evaluation.auto import auto_k
-from fsdash.evaluation.fitting import Fit, Protocol
+from fsdash.evaluation.nested_cv import auto_k
+from fsdash.evaluation.pipeline import Fit, Protocol
 from fsdash.methods.table import method_named
 from fsdash.network.settings import NetworkSettings
 from fsdash.progress import Progress

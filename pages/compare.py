@@ -1,7 +1,6 @@
 import streamlit as st
 
 from fsdash.charts.comparison import confusion_chart, control_chart, interval_chart, two_class_chart
-from fsdash.data.names import counted
 from fsdash.evaluation.comparison import Comparison
 from fsdash.evaluation.control import SHUFFLES
 from fsdash.evaluation.finding import has_signal
@@ -11,6 +10,7 @@ from fsdash.study import plans, steps
 from fsdash.ui import jobs, page, session, text
 from fsdash.ui.chart import chart
 from fsdash.ui.forms import settings_form
+from fsdash.wording import counted
 
 actions = page.header(
     "Compare", "A small network is retrained on the selection and on its rivals, then tested."

@@ -3,14 +3,15 @@ import streamlit as st
 from fsdash.charts.cutoff import LOG_AXIS_FROM, curve_chart, drawn_ranks, k_axis, score_chart
 from fsdash.charts.theme import numbers
 from fsdash.evaluation import cutoff
-from fsdash.evaluation.fitting import MOST_SWEEP_ROWS
 from fsdash.evaluation.measures import MEASURES
+from fsdash.evaluation.pipeline import MOST_SWEEP_ROWS
 from fsdash.evaluation.sweep import Curve
+from fsdash.jobs.tickets import Job
 from fsdash.methods.table import METHODS
 from fsdash.study import plans, steps
-from fsdash.study.tickets import Job
-from fsdash.ui import jobs, kept_features, page, text
+from fsdash.ui import jobs, page, text
 from fsdash.ui.chart import cutoff_chart
+from fsdash.ui.cutoff import kept_features
 from fsdash.ui.forms import bound, saving
 
 actions = page.header(

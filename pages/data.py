@@ -1,7 +1,8 @@
-from fsdash.ui import data_start, data_study, page, session
+from fsdash.ui import page, session
+from fsdash.ui.data import overview, start
 
 if (study := session.current()) is None:
     page.header("Data", "Load a table with one label column, and find out which of its features you need.")
-    data_start.draw()
+    start.draw()
 else:
-    data_study.draw(study, page.header("Data", "Check that the table was read as you meant it."))
+    overview.draw(study, page.header("Data", "Check that the table was read as you meant it."))

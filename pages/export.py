@@ -1,13 +1,13 @@
 import streamlit as st
 
-from fsdash.data.names import counted
 from fsdash.report import bundle, replay
 from fsdash.report.figures import exhibits
 from fsdash.study import plans, steps
 from fsdash.study.study import Study
 from fsdash.ui import jobs, page, session, text
 from fsdash.ui.chart import chart
-from fsdash.ui.export_parts import card, download, study_cards, table_downloads
+from fsdash.ui.export.cards import card, download, study_cards, table_downloads
+from fsdash.wording import counted
 
 actions = page.header("Export", "Take the selection, its evidence and its model with you.")
 study = session.current()
@@ -91,9 +91,9 @@ def figures(study: Study) -> None:
 
 def predictions(study: Study) -> None:
     # The file readers are slow to import, and only this tab needs them.
-    from fsdash.ui import export_predict
+    from fsdash.ui.export import predict
 
-    export_predict.draw(study)
+    predict.draw(study)
 
 
 def repeat(study: Study) -> None:

@@ -5,9 +5,10 @@ import streamlit as st
 from fsdash.lessons.lesson import Choice, Scene
 from fsdash.lessons.results import SEEDS
 from fsdash.lessons.table import LESSONS
-from fsdash.ui import learn_links, learn_results, page
+from fsdash.ui import page
 from fsdash.ui.chart import lesson_player
 from fsdash.ui.hosting import ASSETS
+from fsdash.ui.learn import links, results
 
 TABS = Choice("lesson", "Lesson", "", tuple(LESSONS), next(iter(LESSONS)))
 SEED = Choice(
@@ -55,7 +56,7 @@ with st.container(key="lesson-bar", horizontal=True, vertical_alignment="center"
 with st.container():
     if lesson.computation is None:
         link |= play(lesson.scene(**chosen))
-    elif (result := learn_results.result_or_wait(lesson, int(link[SEED.name]))) is not None:
+    elif (result := results.result_or_wait(lesson, int(link[SEED.name]))) is not None:
         link |= play(lesson.scene(result, **chosen))
 
 st.html(
@@ -65,5 +66,5 @@ st.html(
     "</div>"
 )
 with actions:
-    learn_links.draw(link)
-learn_results.prepare_all()
+    links.draw(link)
+results.prepare_all()

@@ -6,7 +6,7 @@ from fsdash.charts.cutoff import score_chart
 from fsdash.charts.embedding import colouring, embedding_chart
 from fsdash.charts.training import search_chart
 from fsdash.evaluation.embedding import Embedding
-from fsdash.evaluation.recipes import RECIPES
+from fsdash.papers.recipes import RECIPES
 from fsdash.study import plans, steps
 from fsdash.ui import jobs, page, text
 from fsdash.ui.chart import chart

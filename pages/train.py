@@ -1,9 +1,9 @@
 import streamlit as st
 
 from fsdash.charts.training import training_chart
+from fsdash.jobs.tickets import Job
 from fsdash.study import plans, steps
 from fsdash.study.settings import MOST_SEED
-from fsdash.study.tickets import Job
 from fsdash.ui import jobs, page, session, text
 from fsdash.ui.chart import chart
 from fsdash.ui.forms import bound, names_of, settings_form

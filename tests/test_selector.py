@@ -9,7 +9,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from fsdash import FeatureSelector
-from fsdash.data import dealing
+from fsdash.data import stratify
 from fsdash.errors import InputError
 from fsdash.methods.table import METHODS
 
@@ -90,13 +90,13 @@ def test_auto_keeps_everything_when_no_row_can_be_spared(planted):
 
 
 def test_groups_reach_the_inner_splits_through_a_pipeline(planted, monkeypatch):
-    seen, deal_units = [], dealing._deal_units
+    seen, deal_units = [], stratify._deal_units
 
     def spy(y, unit, *rest):
         seen.append(set(np.bincount(unit)))
         return deal_units(y, unit, *rest)
 
-    monkeypatch.setattr(dealing, "_deal_units", spy)
+    monkeypatch.setattr(stratify, "_deal_units", spy)
     with config_context(enable_metadata_routing=True):
         selector = FeatureSelector("anova", k="auto").set_fit_request(groups=True)
         pipeline, groups = make_pipeline(selector, LogisticRegression()), np.arange(150) // 5

@@ -1,1 +1,1 @@
-"""Files in, a validated data set out; splits and preparation."""
+"""The validated data set, its splits and its preparation."""

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from fsdash.data.blocks import spans
+from fsdash.data.chunks import spans
 from fsdash.errors import InputError
 
 # The values of `Dataset.parts`.

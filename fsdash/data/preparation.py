@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fsdash.data.blocks import spans
+from fsdash.data.chunks import spans
 from fsdash.errors import InputError
 
 NUMERIC = -1  # the `level` of an input that is not a category's indicator

@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from fsdash.data.dataset import TEST, TRAIN, VALIDATION, Dataset
-from fsdash.data.dealing import deal, sample_rows
+from fsdash.data.stratify import deal, sample_rows
 from fsdash.errors import InputError
 from fsdash.settings import Settings, setting
 

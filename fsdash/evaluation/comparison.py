@@ -8,9 +8,9 @@ import numpy as np
 
 from fsdash.data.dataset import Dataset
 from fsdash.data.split import Fold
-from fsdash.evaluation.fitting import Fit, Model
 from fsdash.evaluation.folds import Experiment
 from fsdash.evaluation.measures import Scorer, confusion_matrix
+from fsdash.evaluation.pipeline import Fit, Model
 from fsdash.evaluation.projection import principal_components
 from fsdash.evaluation.sweep import held_rows
 from fsdash.progress import Progress

@@ -7,9 +7,9 @@ import numpy as np
 
 from fsdash.data.dataset import Dataset
 from fsdash.data.split import Fold, SplitSettings, make_folds
-from fsdash.evaluation.fitting import Fit
 from fsdash.evaluation.folds import Experiment
 from fsdash.evaluation.measures import Scorer
+from fsdash.evaluation.pipeline import Fit
 from fsdash.evaluation.sweep import held_rows
 from fsdash.progress import Progress
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fsdash.data.dealing import sample_rows
+from fsdash.data.stratify import sample_rows
 from fsdash.errors import InputError
-from fsdash.evaluation.fitting import Fit
 from fsdash.evaluation.folds import Experiment
+from fsdash.evaluation.pipeline import Fit
 from fsdash.evaluation.projection import principal_components
 from fsdash.progress import Progress
 

@@ -7,9 +7,9 @@ from functools import cached_property
 from typing import TypeVar
 
 from fsdash.data.dataset import Dataset
-from fsdash.data.dealing import is_imbalanced
 from fsdash.data.split import Fold, Split
-from fsdash.evaluation.fitting import Fit, Model, Protocol
+from fsdash.data.stratify import is_imbalanced
+from fsdash.evaluation.pipeline import Fit, Model, Protocol
 from fsdash.methods.ranking import Ranking
 from fsdash.parallel.tasks import run_tasks
 from fsdash.progress import Progress

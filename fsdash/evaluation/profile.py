@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from fsdash.data.dataset import Dataset
-from fsdash.data.dealing import sample_rows
 from fsdash.data.preparation import Preparation
+from fsdash.data.stratify import sample_rows
 
 _MOST_CELLS = 8_000_000
 _STAND_INS = 5

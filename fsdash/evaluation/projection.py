@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from fsdash.data.dealing import sample_rows
-from fsdash.evaluation.fitting import Fit
+from fsdash.data.stratify import sample_rows
+from fsdash.evaluation.pipeline import Fit
 
 _MOST_ROWS = 20_000
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from fsdash.data.split import SplitSettings, make_folds
-from fsdash.evaluation.fitting import Fit
 from fsdash.evaluation.folds import Experiment
+from fsdash.evaluation.pipeline import Fit
 from fsdash.evaluation.sweep import k_grid
 from fsdash.progress import Progress
 

@@ -7,9 +7,9 @@ from functools import partial
 import numpy as np
 
 from fsdash.data.split import Fold
-from fsdash.evaluation.fitting import Fit
 from fsdash.evaluation.folds import Experiment
 from fsdash.evaluation.measures import Scorer, confusion_matrix, most_confused_pair
+from fsdash.evaluation.pipeline import Fit
 from fsdash.progress import Progress
 
 _GRID = (1, 2, 3, 5, 7, 10, 15, 20, 30, 40, 50, 75, 100, 150, 250, 500)

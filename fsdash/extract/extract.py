@@ -9,7 +9,6 @@ from typing import Any, Literal
 
 import numpy as np
 
-from fsdash.data.trajectory_columns import BLOCKS, COLUMNS
 from fsdash.errors import InputError
 from fsdash.extract.archive import Archive, new_archive
 from fsdash.extract.item import Items, Skipped
@@ -17,6 +16,7 @@ from fsdash.extract.labels import Labels, label_items
 from fsdash.extract.previews import preview_arrays
 from fsdash.extract.settings import DEFAULT_MODEL, ClipSettings, ImageSettings
 from fsdash.extract.source import Source, open_source
+from fsdash.ingest.trajectory_columns import BLOCKS, COLUMNS
 from fsdash.progress import Progress
 
 Kind = Literal["images", "clips"]

@@ -6,11 +6,11 @@ from pathlib import Path, PurePosixPath
 
 import pandas as pd
 
-from fsdash.data.item_paths import folder_classes, split_parts, subjects
-from fsdash.data.label_file import read_labels
-from fsdash.data.names import hint
-from fsdash.data.options import LoadOptions
 from fsdash.errors import InputError
+from fsdash.ingest.item_paths import folder_classes, split_parts, subjects
+from fsdash.ingest.joins.label_file import read_labels
+from fsdash.ingest.names import hint
+from fsdash.ingest.options import LoadOptions
 from fsdash.progress import Progress
 
 

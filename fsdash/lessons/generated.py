@@ -5,9 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from fsdash.data.dataset import Dataset
-from fsdash.data.dealing import deal
 from fsdash.data.split import MAIN, Fold
-from fsdash.evaluation.fitting import Fit, Protocol
+from fsdash.data.stratify import deal
+from fsdash.evaluation.pipeline import Fit, Protocol
 from fsdash.network.settings import SMALL_NETWORK
 
 # These problems are easy, and a class is waiting.

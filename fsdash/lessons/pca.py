@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fsdash.charts.theme import GREEN, PALETTE, Figure, class_style, faded, figure, titled
-from fsdash.evaluation.fitting import Fit
+from fsdash.evaluation.pipeline import Fit
 from fsdash.evaluation.projection import principal_components
 from fsdash.lessons.drawing import BARE, bars, class_dots, label, tag
 from fsdash.lessons.generated import dataset_of, fit_of, halves

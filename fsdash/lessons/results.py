@@ -3,14 +3,14 @@
 from typing import Any
 
 from fsdash import __version__
+from fsdash.jobs.queue import JobQueue
+from fsdash.jobs.tickets import Ticket
 from fsdash.lessons.lesson import Lesson
 from fsdash.lessons.table import LESSONS
 from fsdash.progress import Progress
-from fsdash.study.jobs import JobQueue
 from fsdash.study.library import home
 from fsdash.study.source import digest
-from fsdash.study.store import Store
-from fsdash.study.tickets import Ticket
+from fsdash.study.storage.store import Store
 
 SEEDS = (1, 2, 3)
 _LANE = "lessons"

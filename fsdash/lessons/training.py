@@ -6,7 +6,7 @@ import numpy as np
 
 from fsdash.charts.theme import Figure, figure, titled
 from fsdash.data.samples import sample_arrays
-from fsdash.evaluation.fitting import Fit
+from fsdash.evaluation.pipeline import Fit
 from fsdash.lessons.drawing import TRUTH, bars
 from fsdash.lessons.generated import dataset_of, fit_of, halves
 from fsdash.lessons.lesson import Choice, Computation, Frame, Lesson, Scene

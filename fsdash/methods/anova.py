@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 from sklearn.feature_selection import f_classif
 
-from fsdash.data.blocks import spans
+from fsdash.data.chunks import spans
 from fsdash.methods.ranking import Ranking, TrainingData
 from fsdash.methods.reduction import one_column_each
 from fsdash.progress import Progress

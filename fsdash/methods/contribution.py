@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fsdash.data.blocks import spans
+from fsdash.data.chunks import spans
 from fsdash.errors import InputError
 from fsdash.methods.ranking import Ranking, TrainingData
 from fsdash.methods.settings import ContributionSettings

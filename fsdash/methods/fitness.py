@@ -6,7 +6,7 @@ import numpy as np
 from sklearn import config_context
 from sklearn.svm import SVC
 
-from fsdash.data.dealing import deal
+from fsdash.data.stratify import deal
 from fsdash.errors import InputError
 from fsdash.methods.ranking import TrainingData
 from fsdash.progress import Progress

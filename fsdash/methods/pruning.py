@@ -9,8 +9,8 @@ import math
 import numpy as np
 import torch
 
-from fsdash.data.blocks import spans
-from fsdash.data.dealing import IMBALANCE_RATIO
+from fsdash.data.chunks import spans
+from fsdash.data.stratify import IMBALANCE_RATIO
 from fsdash.methods.linear import echo, own_variance, ridge_strength
 from fsdash.methods.ranking import Ranking, TrainingData, scores_from_order
 from fsdash.methods.reduction import encoded_category, sampled

@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from fsdash.data.dealing import is_imbalanced
+from fsdash.data.stratify import is_imbalanced
 from fsdash.errors import InputError
 
 

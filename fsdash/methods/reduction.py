@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from fsdash.data.dealing import deal
+from fsdash.data.stratify import deal
 from fsdash.methods.ranking import TrainingData
 
 _ENCODING_FOLDS = 5

@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch.nn.functional import cross_entropy
 
-from fsdash.data.dealing import sample_rows
+from fsdash.data.stratify import sample_rows
 from fsdash.errors import TrainingError
 from fsdash.network.device import computing, describe_device, explaining_memory, resident
 from fsdash.network.model import Network

@@ -13,7 +13,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from fsdash.data.blocks import block_length
+from fsdash.data.chunks import block_length
 from fsdash.network.device import explaining_memory, prefers_bfloat16
 from fsdash.network.layout import Views, first_layer_products
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fsdash.data.dealing import is_imbalanced
+from fsdash.data.stratify import is_imbalanced
 from fsdash.settings import Settings, setting
 
 

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 from torch.optim.adam import adam
 
-from fsdash.data.blocks import spans
+from fsdash.data.chunks import spans
 from fsdash.network.device import computing, resident
 from fsdash.network.graphs import StepGraph
 from fsdash.network.model import Network

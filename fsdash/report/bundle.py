@@ -17,7 +17,7 @@ from fsdash.report.figures import Exhibit, exhibits
 from fsdash.report.matrices import ranking_table, reduced_shape, reduced_table
 from fsdash.report.spreadsheets import FORMATS, excel_problem
 from fsdash.study.archive import write_archive
-from fsdash.study.store import storage_errors
+from fsdash.study.storage.store import storage_errors
 from fsdash.study.study import Study
 
 PICTURES = ("png", "svg")

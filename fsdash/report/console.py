@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from fsdash.data.copies import COPIES
 from fsdash.data.dataset import Dataset
 from fsdash.evaluation.finding import has_signal
+from fsdash.ingest.columns.copies import COPIES
 from fsdash.report.tables import comparison_caption, comparison_table, repeated_testing_warning, with_header
 from fsdash.study import steps
 from fsdash.study.study import Study

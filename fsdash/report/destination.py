@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import IO
 
 from fsdash.errors import InputError
-from fsdash.study.store import storage_errors, writing
+from fsdash.study.storage.store import storage_errors, writing
 from fsdash.study.study import Study
 
 Writer = Callable[[IO[bytes]], object]

@@ -9,16 +9,16 @@ from typing import Any
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from fsdash.data.options import cautions_and_remarks
 from fsdash.data.samples import PREFIX as SAMPLE_PREFIX
 from fsdash.evaluation.finding import has_signal
-from fsdash.evaluation.recipes import RECIPES
+from fsdash.ingest.options import cautions_and_remarks
 from fsdash.methods.table import METHODS
+from fsdash.papers.recipes import RECIPES
 from fsdash.report import figures, replay, tables
 from fsdash.report.drawing import inline_svg
 from fsdash.report.methods_text import MethodsText
 from fsdash.study import steps
-from fsdash.study.record import installed_versions
+from fsdash.study.storage.record import installed_versions
 from fsdash.study.study import Study
 
 _MOST_FEATURES = 200

@@ -14,8 +14,8 @@ from fsdash.data.dataset import Dataset
 from fsdash.evaluation.embedding import ALGORITHMS, Embedding
 from fsdash.evaluation.measures import MEASURES
 from fsdash.evaluation.profile import block_shares, pixel_map
-from fsdash.evaluation.recipes import RECIPES, RecipeResult
 from fsdash.methods.table import METHODS
+from fsdash.papers.recipes import RECIPES, RecipeResult
 from fsdash.report.tables import compared_methods, overlap
 from fsdash.study import steps
 from fsdash.study.study import Study

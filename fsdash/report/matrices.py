@@ -3,9 +3,9 @@
 import numpy as np
 import pyarrow as pa
 
-from fsdash.data.blocks import spans
+from fsdash.data.chunks import spans
 from fsdash.data.dataset import Dataset
-from fsdash.data.names import distinct
+from fsdash.ingest.names import distinct
 from fsdash.report.tables import feature_table
 from fsdash.study.study import Study
 

@@ -1,17 +1,17 @@
 """The methods paragraphs and their citations, written from the results that the study really holds."""
 
-from fsdash.data.names import counted
 from fsdash.evaluation.comparison import Comparison
 from fsdash.evaluation.embedding import ALGORITHMS
-from fsdash.evaluation.fitting import MOST_SWEEP_ROWS
 from fsdash.evaluation.measures import MEASURES, RESAMPLES
-from fsdash.evaluation.recipes import RECIPES
+from fsdash.evaluation.pipeline import MOST_SWEEP_ROWS
 from fsdash.methods.table import METHODS
 from fsdash.network.settings import NetworkSettings
+from fsdash.papers.recipes import RECIPES
 from fsdash.report.figures import finished_recipes
 from fsdash.settings import Settings
 from fsdash.study import steps
 from fsdash.study.study import Study
+from fsdash.wording import counted
 
 _SOURCES = {
     "adam": "Kingma and Ba (2015). Adam: a method for stochastic optimization. ICLR.",

@@ -9,7 +9,6 @@ from typing import Any
 
 import pyarrow as pa
 
-from fsdash.data.names import counted
 from fsdash.errors import InputError
 from fsdash.evaluation.measures import MEASURES
 from fsdash.progress import Progress
@@ -19,6 +18,7 @@ from fsdash.report.spreadsheets import FORMATS
 from fsdash.study.archive import import_study
 from fsdash.study.prediction import Prediction, predict
 from fsdash.study.study import Study
+from fsdash.wording import counted
 
 _MOST_COUNTED_CLASSES = 10
 

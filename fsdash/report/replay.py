@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from fsdash import __version__
-from fsdash.data.options import LoadOptions
-from fsdash.evaluation.recipes import RECIPES
+from fsdash.ingest.options import LoadOptions
+from fsdash.papers.recipes import RECIPES
 from fsdash.study import steps
 from fsdash.study.archive import SUFFIX
 from fsdash.study.library import home

@@ -1,1 +1,1 @@
-"""A study: its steps, its folder, and the jobs that run them."""
+"""A study: its settings, its steps and their results."""

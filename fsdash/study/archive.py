@@ -10,17 +10,17 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, Any
 
-from fsdash.data.limits import check_unpacked
-from fsdash.data.options import LoadOptions
 from fsdash.errors import InputError, StorageError
+from fsdash.ingest.limits import check_unpacked
+from fsdash.ingest.options import LoadOptions
 from fsdash.study import steps
-from fsdash.study.file_checks import check_matrix_file, check_tree_file, require
 from fsdash.study.keys import Keys
-from fsdash.study.record import RECORD_FILE, Record, write_record
 from fsdash.study.result_checks import check_dataset, check_result, checked_fields
 from fsdash.study.source import Loaded, Source, digest
 from fsdash.study.steps import Step
-from fsdash.study.store import read_tree, write_tree, writing
+from fsdash.study.storage.file_checks import check_matrix_file, check_tree_file, require
+from fsdash.study.storage.record import RECORD_FILE, Record, write_record
+from fsdash.study.storage.store import read_tree, write_tree, writing
 from fsdash.study.study import Study
 
 SUFFIX = ".fsdash"

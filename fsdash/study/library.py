@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from fsdash.errors import StorageError
-from fsdash.study.record import RECORD_FILE, Record, read_record
+from fsdash.study.storage.record import RECORD_FILE, Record, read_record
 
 
 def home() -> Path:

@@ -9,18 +9,18 @@ import numpy as np
 from scipy.special import expit, softmax
 
 from fsdash.data.dataset import Dataset
-from fsdash.data.label_file import id_columns, read_labels
-from fsdash.data.names import counted, listing
-from fsdash.data.new_rows import NewRows, read_new_rows
-from fsdash.data.options import CHECK, LoadOptions
 from fsdash.data.preparation import NUMERIC, Preparation
 from fsdash.errors import InputError
 from fsdash.evaluation.measures import Scorer, confusion_matrix
+from fsdash.ingest.joins.label_file import id_columns, read_labels
+from fsdash.ingest.new_rows import NewRows, read_new_rows
+from fsdash.ingest.options import CHECK, LoadOptions
 from fsdash.progress import Progress
 from fsdash.study import steps
 from fsdash.study.source import file_hash
 from fsdash.study.steps import Predictor
 from fsdash.study.study import Study
+from fsdash.wording import counted, listing
 
 _ACTIVATE = {"relu": lambda signal: np.maximum(signal, 0), "sigmoid": expit, "tanh": np.tanh}
 _BLOCK_ROWS = 8192

@@ -9,23 +9,23 @@ from typing import Any, TypeVar, get_args, get_origin, get_type_hints
 
 import numpy as np
 
-from fsdash.data.blocks import spans
+from fsdash.data.chunks import spans
 from fsdash.data.dataset import TEST, Dataset
 from fsdash.data.preparation import NUMERIC, Preparation
-from fsdash.evaluation.auto import NestedChoice
 from fsdash.evaluation.comparison import ARMS, Comparison
 from fsdash.evaluation.control import Control
 from fsdash.evaluation.embedding import Embedding
-from fsdash.evaluation.fitting import Model
 from fsdash.evaluation.measures import MEASURES
-from fsdash.evaluation.recipes import RecipeResult
+from fsdash.evaluation.nested_cv import NestedChoice
+from fsdash.evaluation.pipeline import Model
 from fsdash.evaluation.stability import Stability
 from fsdash.evaluation.sweep import Curve, Reference
 from fsdash.methods.ranking import Ranking
 from fsdash.network.settings import NetworkSettings
-from fsdash.study.file_checks import require
+from fsdash.papers.recipes import RecipeResult
 from fsdash.study.steps import Predictor
-from fsdash.study.store import read_tree
+from fsdash.study.storage.file_checks import require
+from fsdash.study.storage.store import read_tree
 
 Kind = TypeVar("Kind")
 _MOST_PIXELS = 4_000_000

@@ -9,9 +9,9 @@ from typing import Any, Self
 from fsdash.data.split import SplitSettings
 from fsdash.errors import InputError
 from fsdash.evaluation.embedding import ALGORITHMS
-from fsdash.evaluation.recipes import RECIPES
 from fsdash.methods.table import METHODS, method_named
 from fsdash.network.settings import SMALL_NETWORK, NetworkSettings
+from fsdash.papers.recipes import RECIPES
 from fsdash.settings import Settings
 
 MOST_SEED = 2**31 - 1

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from fsdash.data.options import LoadOptions
 from fsdash.data.samples import PREFIX as SAMPLE_PREFIX
 from fsdash.errors import InputError
+from fsdash.ingest.options import LoadOptions
 
 
 def digest(*parts: Any) -> str:

@@ -7,17 +7,17 @@ from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import numpy as np
 
-from fsdash.data.options import LoadOptions
 from fsdash.errors import InputError
-from fsdash.evaluation.auto import NestedChoice, nested_choice
 from fsdash.evaluation.comparison import Comparison, compare
 from fsdash.evaluation.control import Control, shuffled_control
 from fsdash.evaluation.embedding import VIEWS, Embedding, embed
-from fsdash.evaluation.fitting import Fit, Model
-from fsdash.evaluation.recipes import RECIPES, RecipeResult
+from fsdash.evaluation.nested_cv import NestedChoice, nested_choice
+from fsdash.evaluation.pipeline import Fit, Model
 from fsdash.evaluation.stability import Stability, stability
 from fsdash.evaluation.sweep import Curve, Reference, reference, sweep
+from fsdash.ingest.options import LoadOptions
 from fsdash.methods.ranking import Ranking
+from fsdash.papers.recipes import RECIPES, RecipeResult
 from fsdash.progress import Progress
 from fsdash.study.source import Loaded, file_hash
 
@@ -52,7 +52,7 @@ class Predictor:
 
 
 def _load(study: "Study", progress: Progress) -> Loaded:
-    from fsdash.data.load import read_source
+    from fsdash.ingest.load import read_source
 
     source = study.source
     if source.path is None:

@@ -12,7 +12,6 @@ from typing import Any, TypeVar
 import numpy as np
 
 from fsdash.data.dataset import Dataset
-from fsdash.data.options import LoadOptions
 from fsdash.data.samples import PREFIX as SAMPLE_PREFIX
 from fsdash.data.split import Split, make_split
 from fsdash.errors import InputError, StorageError
@@ -20,22 +19,23 @@ from fsdash.evaluation.comparison import Comparison
 from fsdash.evaluation.cutoff import knee, within_one_error
 from fsdash.evaluation.embedding import Embedding
 from fsdash.evaluation.finding import finding
-from fsdash.evaluation.fitting import Model, Protocol
 from fsdash.evaluation.folds import Experiment
-from fsdash.evaluation.recipes import RECIPES
+from fsdash.evaluation.pipeline import Model, Protocol
 from fsdash.evaluation.sweep import Curve
+from fsdash.ingest.options import LoadOptions
 from fsdash.methods.ranking import Ranking
 from fsdash.methods.table import METHODS, Method
+from fsdash.papers.recipes import RECIPES
 from fsdash.progress import Progress
 from fsdash.study import steps
-from fsdash.study.fold_memory import FoldMemory
+from fsdash.study.fold_cache import FoldMemory
 from fsdash.study.keys import Keys
 from fsdash.study.library import Library
-from fsdash.study.record import RECORD_FILE, Record, read_record, update_record, write_record
 from fsdash.study.settings import StudySettings
 from fsdash.study.source import Loaded, Source, digest
 from fsdash.study.steps import Step
-from fsdash.study.store import PARTIAL_SUFFIX, Store
+from fsdash.study.storage.record import RECORD_FILE, Record, read_record, update_record, write_record
+from fsdash.study.storage.store import PARTIAL_SUFFIX, Store
 
 Result = TypeVar("Result")
 _ABANDONED_SECONDS = 600  # a half-written file this old has no writer

@@ -6,10 +6,10 @@ from typing import Any
 import streamlit as st
 
 from fsdash.errors import FsdashError
+from fsdash.jobs.tickets import Job, Ticket
 from fsdash.study import plans, steps
 from fsdash.study.plans import Task
 from fsdash.study.study import Study
-from fsdash.study.tickets import Job, Ticket
 from fsdash.ui import session, text
 
 _POLL_SECONDS = 0.5

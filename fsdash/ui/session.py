@@ -7,11 +7,11 @@ from typing import IO
 import streamlit as st
 
 from fsdash.errors import FsdashError, InputError
+from fsdash.jobs.queue import JobQueue
 from fsdash.study import archive
-from fsdash.study.jobs import JobQueue
 from fsdash.study.library import Library, home
 from fsdash.study.source import Source
-from fsdash.study.store import folder_size
+from fsdash.study.storage.store import folder_size
 from fsdash.study.study import Study
 from fsdash.ui.hosting import DISK_MEGABYTES, JOB_SECONDS, JOBS_EACH, hosting
 from fsdash.ui.server import person

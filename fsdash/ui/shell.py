@@ -3,15 +3,15 @@
 import streamlit as st
 
 from fsdash.charts.theme import shortened
-from fsdash.data.names import counted
-from fsdash.data.options import LoadOptions
 from fsdash.data.samples import PREFIX, SAMPLES
 from fsdash.errors import FsdashError
+from fsdash.ingest.options import LoadOptions
 from fsdash.study import steps
 from fsdash.study.source import Source
 from fsdash.study.study import Study
 from fsdash.ui import jobs, page, session, text
 from fsdash.ui.hosting import ASSETS
+from fsdash.wording import counted
 
 _PAGES = {
     "data": "table",

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from fsdash.study import steps
 from fsdash.study.archive import write_archive
 from fsdash.study.library import Library
-from fsdash.study.store import folder_size
+from fsdash.study.storage.store import folder_size
 from fsdash.study.study import Study
 from fsdash.ui.hosting import DISK_MEGABYTES
 from tests.browser.harness import press, serving, settle, visit

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 from fsdash import Study
 from fsdash.study import steps
 from fsdash.study.library import Library
-from fsdash.study.record import LOCK_FILE
+from fsdash.study.storage.record import LOCK_FILE
 from tests.browser.harness import drag_cutoff, press, settle, visit
 
 LONG = "How strongly do you agree with the following statement about your place of work, part"

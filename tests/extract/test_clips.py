@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from fsdash.data.load import load_dataset
 from fsdash.errors import Cancelled, InputError
 from fsdash.extract.previews import previewed_clips, skipped_items, thumbnail, tracks_picture
 from fsdash.extract.settings import ClipSettings
+from fsdash.ingest.load import load_dataset
 from fsdash.progress import Progress
 
 cv2 = pytest.importorskip("cv2")

@@ -8,11 +8,11 @@ import torch
 from PIL import Image
 
 from fsdash.data.dataset import TEST, TRAIN
-from fsdash.data.load import load_dataset
 from fsdash.errors import Cancelled, InputError
 from fsdash.extract.photos import open_photo
 from fsdash.extract.previews import previewed_clips, thumbnail
 from fsdash.extract.settings import ImageSettings
+from fsdash.ingest.load import load_dataset
 from fsdash.progress import Progress
 
 transformers = pytest.importorskip("transformers")

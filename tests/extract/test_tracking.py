@@ -7,10 +7,10 @@ import pytest
 
 pytest.importorskip("cv2")
 
-from fsdash.data.trajectory_columns import BLOCKS, COLUMNS
 from fsdash.extract.descriptors import HOF, HOG, MBH_X, MBH_Y, patch_histograms
 from fsdash.extract.settings import ClipSettings
 from fsdash.extract.tracking import is_informative, trajectories
+from fsdash.ingest.trajectory_columns import BLOCKS, COLUMNS
 
 
 def track(frames, **settings):

@@ -4,12 +4,12 @@ import time
 
 import pytest
 
-from fsdash.data.options import LoadOptions
 from fsdash.errors import Cancelled
+from fsdash.ingest.options import LoadOptions
+from fsdash.jobs.queue import JobQueue
 from fsdash.lessons import pca, results
 from fsdash.progress import Progress
 from fsdash.study import plans, steps
-from fsdash.study.jobs import JobQueue
 from fsdash.study.source import Source
 from fsdash.study.study import Study
 

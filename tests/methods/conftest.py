@@ -3,7 +3,7 @@ import pytest
 
 from fsdash.data.dataset import Dataset
 from fsdash.data.split import MAIN, NO_ROWS, Fold
-from fsdash.evaluation.fitting import Fit, Protocol
+from fsdash.evaluation.pipeline import Fit, Protocol
 from fsdash.methods.ranking import TrainingData
 from fsdash.methods.table import METHODS
 from fsdash.network.settings import NetworkSettings

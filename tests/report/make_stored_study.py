@@ -8,7 +8,7 @@ from tempfile import TemporaryDirectory
 
 from fsdash.study import steps
 from fsdash.study.archive import SUFFIX, write_archive
-from fsdash.study.record import FORMAT
+from fsdash.study.storage.record import FORMAT
 from tests.report.awkward import finished_study
 
 if __name__ == "__main__":

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from fsdash.errors import FsdashError, InputError
 from fsdash.study import steps
 from fsdash.study.archive import import_study, unpacked_size, write_archive
-from fsdash.study.store import Store, folder_size, read_tree, write_tree
+from fsdash.study.storage.store import Store, folder_size, read_tree, write_tree
 from fsdash.study.study import Study
 from tests.report import awkward
 

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import pytest
 
-from fsdash.evaluation.recipes import RECIPES
+from fsdash.papers.recipes import RECIPES
 from fsdash.report.document import report_html
 from fsdash.study import steps
 from fsdash.study.archive import SUFFIX, import_study
 from fsdash.study.prediction import predict
-from fsdash.study.record import FORMAT
+from fsdash.study.storage.record import FORMAT
 from tests.report import awkward
 
 

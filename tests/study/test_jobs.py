@@ -11,9 +11,9 @@ import pytest
 
 from fsdash import Study
 from fsdash.errors import InputError
+from fsdash.jobs.queue import JobQueue
 from fsdash.study import plans, steps
-from fsdash.study.jobs import JobQueue
-from fsdash.study.store import read_tree
+from fsdash.study.storage.store import read_tree
 from tests.generated import QUICK, planted
 
 ENDLESS = {"epochs": 100_000, "early_stopping": False}
@@ -51,7 +51,7 @@ def training(queue, study, owner=""):
 
 def workers():
     alive = (child for child in psutil.Process().children() if child.status() != psutil.STATUS_ZOMBIE)
-    return [child for child in alive if "fsdash.study.worker" in child.cmdline()]
+    return [child for child in alive if "fsdash.jobs.worker" in child.cmdline()]
 
 
 def test_two_tabs_and_a_script_get_the_same_ranking(queue):

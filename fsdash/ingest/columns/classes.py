@@ -1,0 +1,159 @@
+"""Which classes a label column holds, and whether they can be learnt."""
+
+import math
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from fsdash.errors import InputError
+from fsdash.ingest.options import SMALLEST_CLASS, LoadOptions
+from fsdash.ingest.table.cells import BLANK_MARKS, number, spell
+from fsdash.ingest.table.table import Table
+from fsdash.wording import counted, listing, suggestion
+
+_WHOLE = re.compile(r"\+?(-?\d+)(?:[.,]0*)?")
+_AS_NUMPY_WRITES = re.compile(r"-?\d\.\d+e[+-]\d\d")
+_INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\ufeff"))
+
+
+@dataclass(frozen=True)
+class Classes:
+    y: np.ndarray  # -1 for a row that is left out
+    names: list[str]
+    found: dict[str, int]  # the counts before any class was dropped or merged
+    unlabelled: int
+    notes: list[str]
+
+
+def unified(cells: np.ndarray, key: Callable[[str], str]) -> tuple[np.ndarray, list[str]]:
+    """Codes (-1 for a gap) and sorted levels. Spellings with one key are one level, under the commonest."""
+    index, spellings = pd.factorize(cells)
+    best: dict[str, str] = {}
+    for place in np.argsort(-np.bincount(index), kind="stable"):
+        if spellings[place]:
+            best.setdefault(key(spellings[place]), spellings[place])
+    levels = sorted(best.values(), key=_natural)
+    code = {key(level): place for place, level in enumerate(levels)}
+    return np.array([code[key(text)] if text else -1 for text in spellings], dtype=np.int64)[index], levels
+
+
+def _natural(level: str) -> tuple[float, str]:
+    value = number(level)
+    return (math.inf if math.isnan(value) else value), level
+
+
+def class_key(text: str) -> str:
+    return unicodedata.normalize("NFKC", _plain(text)).casefold().removesuffix(".") or text
+
+
+def level_key(text: str) -> str:
+    """Unlike a class, a short level keeps its case: the genotypes AA, Aa and aa differ."""
+    return class_key(text) if len(text) > 2 else _plain(text)
+
+
+def _plain(text: str) -> str:
+    match = _WHOLE.fullmatch(spell(float(text)) if _AS_NUMPY_WRITES.fullmatch(text) else text)
+    return match[1] if match else " ".join(unicodedata.normalize("NFC", text).translate(_INVISIBLE).split())
+
+
+def label_cells(table: Table, column: int) -> np.ndarray:
+    index, spellings = pd.factorize(table.cells(column))
+    words = [text for text in spellings if text and text not in BLANK_MARKS and text != "+"]
+    # A dash is a missing label, unless it is a class beside "+" or beside only one other.
+    dash_is_gap = len(words) > 1 and "+" not in spellings
+    cleaned = ["" if dash_is_gap and text in BLANK_MARKS else _plain(text) for text in spellings]
+    return np.array(cleaned, dtype=object)[index]
+
+
+def read_classes(table: Table, column: int, options: LoadOptions) -> Classes:
+    cells = label_cells(table, column)
+    codes, names = unified(cells, class_key)
+    found = dict(zip(names, np.bincount(codes[codes >= 0], minlength=len(names)).tolist(), strict=True))
+    known = {class_key(name): name for name in names}
+    for name in (*options.drop_classes, *options.merge_classes):
+        if class_key(name) not in known:
+            raise InputError(f"{table.names[column]!r} has no class {name!r}. {suggestion(name, names)}")
+    notes = []
+    if variants := sorted(set(cells) - {"", *names}):
+        notes.append(
+            f"Labels that differ only in case or a final full stop are one class: {listing(variants)}."
+        )
+    if unlabelled := int((codes < 0).sum()):
+        notes.append(f"Left out {counted(unlabelled, 'row')} with no label.")
+    fates = [final_class(name, options) for name in names]
+    if dropped := [name for name, fate in zip(names, fates, strict=True) if not fate]:
+        rows = sum(found[name] for name in dropped)
+        notes.append(f"Left out {counted(rows, 'row')} of the dropped classes: {listing(dropped)}.")
+    if merged := [
+        f"{name} into {fate}" for name, fate in zip(names, fates, strict=True) if fate not in ("", name)
+    ]:
+        notes.append(f"Merged classes: {listing(merged)}.")
+    y, names = unified(np.array([*fates, ""], dtype=object)[codes], class_key)
+    return Classes(y, names, found, unlabelled, notes)
+
+
+def final_class(name: str, options: LoadOptions) -> str:
+    """The class's name after merging, or "" where it is dropped."""
+    key = class_key(name)
+    if any(class_key(dropped) == key for dropped in options.drop_classes):
+        return ""
+    return next((to.strip() for old, to in options.merge_classes.items() if class_key(old) == key), name)
+
+
+def small_classes(classes: Classes, learning: np.ndarray) -> dict[str, int]:
+    """The classes that cannot be split, with their rows outside the file's own test part."""
+    everywhere, to_learn = Counter(classes.y.tolist()), Counter(classes.y[learning].tolist())
+    return {
+        name: to_learn[code]
+        for code, name in enumerate(classes.names)
+        if everywhere[code] < SMALLEST_CLASS or to_learn[code] < SMALLEST_CLASS - 1
+    }
+
+
+def unusable_label(label: str, classes: Classes, small: dict[str, int]) -> str | None:
+    """Why this column holds no classes at all, whichever of them were dropped."""
+    names, rows = classes.names, int((classes.y >= 0).sum())
+    if not names:
+        return f"No row has a label in {label!r}. Choose another label column."
+    if len(names) == 1:
+        return (
+            f"The label {label!r} has only one class, {names[0]!r}, so there is nothing to tell apart. "
+            "Choose another label column, or add rows of a second class."
+        )
+    values = np.array([number(name) for name in names[:: max(1, len(names) // 1000)]])
+    fractional = (values % 1 > 0).any()
+    many = len(names) > (10 if fractional else 20) and len(small) > 0.1 * len(names)
+    if np.isnan(values).mean() < 0.1 and (many or (fractional and len(small) > len(names) / 2)):
+        return (
+            f"The label {label!r} is continuous, with {len(names):,} different numbers in {rows:,} rows, and "
+            "fsdash tells classes apart. Choose a column of classes, or cut this one into ranges first."
+        )
+    if len(names) > max(10, 0.8 * rows):
+        return (
+            f"The label {label!r} has {len(names):,} different values in {rows:,} rows, like an id. Choose a "
+            "column of classes."
+        )
+    return None
+
+
+def too_small(label: str, small: dict[str, int], classes: Classes) -> str:
+    if len(small) == len(classes.names) and classes.unlabelled > len(classes.y) / 2:
+        return (
+            f"{classes.unlabelled:,} of the {len(classes.y):,} rows have no label in {label!r}, which leaves "
+            "every class too small. If a class is written once above its rows, fill it down."
+        )
+    some = ", ".join(
+        f"{name[:60]!r} ({counted(rows, 'row') if rows else 'test rows only'})"
+        for name, rows in list(small.items())[:5]
+    )
+    more = f" and {len(small) - 5:,} more" if len(small) > 5 else ""
+    return (
+        f"The label {label!r} has {counted(len(small), 'class')} too small to split: {some}{more}. "
+        f"A class needs at least {SMALLEST_CLASS} rows, and 2 outside any test part. Drop or merge such "
+        "classes, or add rows."
+    )

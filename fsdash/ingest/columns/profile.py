@@ -1,0 +1,62 @@
+"""Figures for every column at once, from one pass over some rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from fsdash.ingest.table.table import Table
+
+
+@dataclass(frozen=True)
+class Profile:
+    """One entry a column."""
+
+    numbers: np.ndarray  # how many cells hold a number
+    dirty: np.ndarray  # how many hold a word
+    low: np.ndarray
+    high: np.ndarray
+    whole: np.ndarray  # every number is whole
+    text: np.ndarray  # a column of words, and not one of numbers with a few stray words
+
+
+def profile_columns(table: Table, rows: np.ndarray) -> Profile:
+    width = len(table.names)
+    gaps, whole = np.zeros(width, dtype=np.int64), np.ones(width, dtype=bool)
+    low, high = np.full((2, width), np.nan, dtype=np.float32)
+    for block in table.row_blocks(rows):
+        missing = np.isnan(block)
+        if missing.any():
+            gaps += missing.sum(axis=0)
+        low, high = np.fmin(low, np.fmin.reduce(block)), np.fmax(high, np.fmax.reduce(block))
+        whole &= ((block == np.rint(block)) | missing).all(axis=0)
+    numbers = len(rows) - gaps
+    words = table.words.non_numbers()
+    dirty = np.diff((words if len(rows) == table.n_rows else words[rows]).indptr)
+    # Columns such as "+"/"-" or "none"/"unknown" hold only what would be gaps among numbers.
+    text = (dirty > numbers) | ((numbers == 0) & (np.diff(table.words.codes.indptr) > 0))
+    for column in np.flatnonzero(~text & (dirty > 1) & (dirty > 0.05 * numbers)).tolist():
+        text[column] = _mixed_codes(table, column, rows)
+    return Profile(numbers, dirty, low, high, whole, text)
+
+
+def _mixed_codes(table: Table, column: int, rows: np.ndarray) -> bool:
+    """True for "1", "2", "3+" and for ticket codes; False for measurements with "<0.1" among them."""
+    values = table.values(column)[rows]
+    is_number = ~np.isnan(values)
+    if (values[is_number] % 1).any():
+        return False
+    levels = len(np.unique(values[is_number]))
+    return levels <= 6 or len(set(table.cells(column, rows[~is_number]))) > 10
+
+
+def separating_columns(table: Table, rows: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """One flag a column: no two classes' ranges of values overlap."""
+    ranges = []
+    for code in np.unique(y):
+        low, high = np.full((2, len(table.names)), np.nan, dtype=np.float32)
+        for block in table.row_blocks(rows[y == code]):
+            low, high = np.fmin(low, np.fmin.reduce(block)), np.fmax(high, np.fmax.reduce(block))
+        ranges.append((low, high))
+    # Sorting each end alone is enough: ranges are disjoint just when each start follows the previous end.
+    lows, highs = (np.sort(ends, axis=0) for ends in zip(*ranges, strict=True))
+    return np.asarray((lows[1:] > highs[:-1]).all(axis=0))

@@ -1,0 +1,1 @@
+"""Second files: of labels, of test rows, of new rows."""

@@ -1,0 +1,116 @@
+"""A source and its options in, a data set out."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from fsdash.data.dataset import Dataset
+from fsdash.data.samples import PREFIX
+from fsdash.errors import InputError
+from fsdash.ingest.interpretation import Interpretation, noting
+from fsdash.ingest.joins.label_file import id_columns, join_labels, read_labels
+from fsdash.ingest.joins.second_file import append_rows, read_matching
+from fsdash.ingest.options import LoadOptions
+from fsdash.ingest.readers.formats import Source, read_table
+from fsdash.ingest.summary import summarise
+from fsdash.ingest.table.orientation import features_in_rows, flip, name_column, runs_across, sample_columns
+from fsdash.ingest.table.table import Table
+from fsdash.ingest.table.tidy import clear_infinities, clear_summary_rows
+from fsdash.progress import Progress
+from fsdash.wording import counted, listing
+
+
+@dataclass(frozen=True)
+class Reading:
+    dataset: Dataset | None
+    problem: str | None  # why there is no data set
+    summary: dict[str, Any]
+
+
+def load_dataset(source: Source, **options: Any) -> Dataset:
+    """Read a file, a folder, a data frame or "sample:NAME". The options are the fields of `LoadOptions`."""
+    reading = read_source(source, LoadOptions.from_dict(options), Progress())
+    if reading.dataset is None:
+        raise InputError(reading.problem)
+    return reading.dataset
+
+
+def read_source(source: Source, options: LoadOptions, progress: Progress) -> Reading:
+    """Raises `InputError` only where there is no table to show."""
+    table = read_table(source, options, progress.part(0, 0.6 if options.test else 0.85))
+    problems: list[str] = []
+    absent: list[str] = []
+    labels, test_rows = None, 0
+    with noting(problems):
+        labels = read_labels(options, progress) if options.labels else None
+    with noting(problems):
+        table = _oriented(table, labels, options)
+    with noting(problems):
+        test_rows, absent = _add_test_file(table, options, progress.part(0.6, 0.85))
+    with noting(problems):
+        if labels is not None:
+            join_labels(table, labels, options, progress)
+    progress.update(0.85, "Looking at the columns")
+    clear_infinities(table)
+    reading = Interpretation(table, options, test_rows, problems)
+    if lacking := sorted(set(absent) & {table.names[column] for column in reading.features}):
+        problems.append(
+            f"The test file lacks {counted(len(lacking), 'column')}: {listing(lacking)}. Add them, or set "
+            "them aside."
+        )
+    progress.update(0.95)
+    summary, dataset = summarise(reading), None
+    with noting(problems):
+        dataset = None if problems else reading.dataset(_name(source))
+    progress.update(1)
+    return Reading(dataset, problems[0] if problems else None, summary)
+
+
+def _oriented(table: Table, labels: Table | None, options: LoadOptions) -> Table:
+    if options.transpose and not table.can_flip:
+        raise InputError(f"In this format ({table.format}) a row is always a sample. Do not flip it.")
+    if table.transposed is not None:
+        return table
+    turn = options.transpose
+    if turn is None and labels is not None:
+        turn = _labels_run_across(table, labels)
+    if turn is None:
+        turn = features_in_rows(table, options.label)
+    if turn:
+        return flip(table)
+    if table.free_form:
+        clear_summary_rows(table)
+    table.transposed = False
+    return table
+
+
+def _labels_run_across(table: Table, labels: Table) -> bool | None:
+    for ids in id_columns(labels).values() if len(labels.names) > 1 else []:
+        if (across := runs_across(table, ids)) is not None:
+            return across
+    if abs(labels.n_rows - table.n_rows) <= 1:
+        return False
+    return labels.n_rows == len(sample_columns(table, name_column(table))) or None
+
+
+def _add_test_file(table: Table, options: LoadOptions, progress: Progress) -> tuple[int, list[str]]:
+    """How many rows it has, and the columns that it lacks."""
+    if not options.test:
+        return 0, []
+    like = LoadOptions.from_dict(options.to_dict() | {"transpose": table.transposed})
+    try:
+        test = read_matching(options.test, like, table.names[: table.width], progress)
+    except InputError as error:
+        raise InputError(f"In the test file: {error}") from error
+    absent = append_rows(table, test)
+    table.notes.append(f"The test file adds {counted(test.n_rows, 'row')}.")
+    return test.n_rows, absent
+
+
+def _name(source: Source) -> str:
+    if isinstance(source, pd.DataFrame):
+        return "data"
+    path = Path(str(source).removeprefix(PREFIX)).resolve()
+    return (path.with_suffix("") if path.suffix in (".gz", ".bz2", ".xz") else path).stem

@@ -1,0 +1,111 @@
+"""Reads another file's rows the way a data set's own were read, so that its model can be applied to them."""
+
+import dataclasses
+import re
+from dataclasses import dataclass
+
+import numpy as np
+
+from fsdash.data.dataset import Dataset
+from fsdash.errors import InputError
+from fsdash.ingest.columns.classes import class_key, final_class, label_cells
+from fsdash.ingest.columns.profile import profile_columns
+from fsdash.ingest.columns.roles import coded_as
+from fsdash.ingest.columns.structure import take_logarithms
+from fsdash.ingest.joins.label_file import join_labels, read_labels
+from fsdash.ingest.joins.second_file import number_around, read_matching
+from fsdash.ingest.names import hint
+from fsdash.ingest.options import LoadOptions
+from fsdash.ingest.readers.formats import Source
+from fsdash.ingest.table.table import Table
+from fsdash.ingest.table.tidy import clear_infinities
+from fsdash.progress import Progress
+from fsdash.wording import counted, listing
+
+
+@dataclass(frozen=True, eq=False)
+class NewRows:
+    X: np.ndarray  # float32, rows x the wanted features, coded as in the data set
+    row_ids: list[str]
+    labels: list[str | None] | None  # None where the file has no labels; a class may be new to the data set
+    notes: list[str]
+
+
+def read_new_rows(
+    source: Source, options: LoadOptions, like: Dataset, features: list[str], progress: Progress
+) -> NewRows:
+    """`options.labels`, where given, must hold the labels of these rows."""
+    options = dataclasses.replace(options, label=options.label or like.label)
+    table = read_matching(source, options, like.feature_names, progress)
+    if not table.named:
+        _check_numbering(table, like)
+    if options.labels:
+        join_labels(table, read_labels(options, progress), options, progress)
+    clear_infinities(table)
+    labels, ids = _labels(table, options, like), _row_ids(table, like)
+    return NewRows(_features(table, like, features), ids, labels, table.notes)
+
+
+def _check_numbering(table: Table, like: Dataset) -> None:
+    """Without names, only the count of columns shows that they are the same ones."""
+    known = [*like.feature_names, *like.excluded, like.label]
+    numbers = [int(match[1]) for name in known if (match := re.fullmatch(r"column (\d+)", name))]
+    if not numbers or table.width == max(numbers):
+        return
+    if table.width != max(numbers) - 1 or not like.label.startswith("column "):
+        raise InputError(
+            f"The file has {counted(table.width, 'column')} and the study's data had {max(numbers):,}, and "
+            "they have no names to match by. Save it with the same columns in the same order."
+        )
+    number_around(table, like.label)
+
+
+def _features(table: Table, like: Dataset, features: list[str]) -> np.ndarray:
+    place = table.positions()
+    columns = np.array([place.get(name, -1) for name in features])
+    if (missing := [name for name in features if name not in place]) and not table.omits_zeros:
+        raise InputError(
+            f"The file lacks {counted(len(missing), 'column')} that the model needs: {listing(missing)}. Add "
+            "them under exactly these names."
+        )
+    rows = np.arange(table.n_rows)
+    profile = profile_columns(table, rows)
+    X = table.matrix(rows, columns)
+    X[:, columns < 0] = 0
+    for index, (name, column) in enumerate(zip(features, columns.tolist(), strict=True)):
+        if column >= 0 and name in like.categories:
+            cells = table.cells(column)
+            codes = coded_as(cells, like.categories[name])
+            X[:, index] = np.where(codes < 0, np.nan, codes)
+            if unseen := sorted(set(cells[codes < 0]) - {""}):
+                table.notes.append(f"New levels of {name!r} were read as gaps: {listing(unseen)}.")
+        elif column >= 0 and profile.dirty[column] > max(1, profile.numbers[column]):
+            raise InputError(
+                f"The column {name!r} holds text here, but the model needs numbers. Check the file."
+            )
+        elif column >= 0 and profile.dirty[column]:
+            table.notes.append(f"Read {counted(int(profile.dirty[column]), 'word')} in {name!r} as gaps.")
+    logged = set(like.logged)
+    take_logarithms(X, np.flatnonzero([name in logged for name in features]))
+    return X
+
+
+def _labels(table: Table, options: LoadOptions, like: Dataset) -> list[str | None] | None:
+    declared = [name for name, (role, _) in table.declared.items() if role == "label"]
+    name = like.label if like.label in table.names else declared[0] if options.labels else None
+    if name is None:
+        return None
+    known = {class_key(name): name for name in like.class_names}
+    cells = label_cells(table, table.find(name))
+    merged = {cell: final_class(cell, options) or cell for cell in set(cells)}
+    labels = [known.get(class_key(merged[cell]), merged[cell]) or None for cell in cells]
+    return labels if any(labels) else None
+
+
+def _row_ids(table: Table, like: Dataset) -> list[str]:
+    ids = [name for name, (role, _) in table.declared.items() if role == "id"]
+    ids += [name for name, why in like.excluded.items() if why.startswith("an id")]
+    ids += [name for name in table.names[:3] if hint(name) in ("id", "subject")]
+    name = next((name for name in ids if name in table.names), None)
+    cells = table.cells(table.find(name)) if name else [""] * table.n_rows
+    return [cell or f"row {row + 1}" for row, cell in enumerate(cells)]

@@ -1,0 +1,89 @@
+"""What the Data page shows, as plain JSON. It is complete also when there is no data set yet."""
+
+from typing import Any
+
+import numpy as np
+
+from fsdash.ingest.interpretation import Interpretation
+from fsdash.ingest.names import hint
+
+_PREVIEW_ROWS, _PREVIEW_FIRST, _PREVIEW_LAST = 12, 30, 10
+_MOST_CHOICES = 300
+_MOST_CLASSES = 2000
+
+
+def summarise(reading: Interpretation) -> dict[str, Any]:
+    table, columns, classes = reading.table, reading.columns, reading.classes
+    profile = columns.profile
+    count = len(table.names)
+    words = np.diff(table.words.codes[columns.rows].indptr)
+    gaps = len(columns.rows) - np.where(profile.text, words, profile.numbers)
+    group = reading.group_column
+    return {
+        "format": table.format,
+        "sheets": table.sheets,
+        "sheet": table.sheet,
+        "transposed": bool(table.transposed),
+        "can_flip": table.can_flip,
+        "free_form": table.format.startswith("text") or table.format == "workbook",
+        "rows": len(reading.rows),
+        "features": len(reading.features),
+        "gap_share": float(gaps[reading.features].sum() / max(1, len(reading.features) * len(columns.rows))),
+        "label": None if reading.label is None else table.names[reading.label],
+        "group": None if group is None else table.names[group],
+        "classes": {} if classes is None else _class_counts(reading),
+        "found_classes": {} if classes is None else dict(list(classes.found.items())[:_MOST_CLASSES]),
+        "small_classes": reading.small,
+        "prefix": reading.prefixes and {"groups": reading.prefixes.count, "used": reading.by_prefix},
+        "skewed": len(reading.skewed),
+        "choices": _choices(reading),
+        "preview": _preview(reading),
+        # One list a field: at 50,000 columns that is far smaller and quicker than one object a column.
+        "columns": {
+            "name": table.names,
+            "role": columns.roles,
+            "reason": [columns.reasons.get(column, "") for column in range(count)],
+            "flag": [columns.flags.get(column, "") for column in range(count)],
+            "gaps": gaps.tolist(),
+        },
+        "notes": reading.notes,
+    }
+
+
+def _class_counts(reading: Interpretation) -> dict[str, int]:
+    assert reading.classes is not None
+    counts = np.bincount(reading.classes.y[reading.rows], minlength=len(reading.classes.names))
+    return dict(zip(reading.classes.names, counts.tolist(), strict=True))
+
+
+def _choices(reading: Interpretation) -> list[str]:
+    """The likeliest label and group columns, few enough for a select box."""
+    table, columns = reading.table, reading.columns
+    if len(table.names) <= _MOST_CHOICES:
+        return table.names
+    edges = [*range(20), *range(len(table.names) - 60, len(table.names))]
+    likely = [
+        *columns.holder.values(),
+        *columns.having("id").tolist()[:5],
+        *range(table.width, len(table.names)),
+    ]
+    likely += [column for column in edges if hint(table.names[column]) or columns.profile.whole[column]]
+    likely += np.flatnonzero(columns.profile.text).tolist()
+    return [table.names[column] for column in sorted(list(dict.fromkeys(likely))[:_MOST_CHOICES])]
+
+
+def _preview(reading: Interpretation) -> dict[str, list[str]]:
+    """Column name -> its first cells. The id and the label lead, since a wide table would hide them."""
+    table = reading.table
+    leading = [reading.id_column, reading.label, reading.group_column]
+    everything = range(len(table.names))
+    shown = [
+        *(c for c in leading if c is not None),
+        *everything[:_PREVIEW_FIRST],
+        *everything[-_PREVIEW_LAST:],
+    ]
+    rows = slice(_PREVIEW_ROWS)
+    return {
+        table.names[column]: [cell[:80] for cell in table.cells(column, rows)]
+        for column in dict.fromkeys(shown)
+    }

@@ -1,0 +1,1 @@
+"""A file's cells, before any column has a role."""

@@ -1,0 +1,137 @@
+"""A file's cells before any column has a role. Readers make one, and the later steps change it in place."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from fsdash.data.chunks import spans
+from fsdash.errors import InputError
+from fsdash.ingest.names import distinct, numbered
+from fsdash.ingest.table.cells import spell
+from fsdash.ingest.table.text_cells import Words, parse_cells
+from fsdash.wording import suggestion
+
+
+@dataclass(eq=False)
+class Table:
+    """The main matrix comes first. Annotations, such as a container's labels, are the columns after it."""
+
+    names: list[str]
+    numbers: np.ndarray  # the main matrix, float32, with NaN for a gap or a word
+    words: Words  # covers the annotations too
+    annotations: np.ndarray  # their numbers, kept apart so that attaching one copies no matrix
+    format: str = ""
+    named: bool = True  # False where the names are only the columns' numbers
+    transposed: bool | None = None  # None until the orientation is settled
+    declared: dict[str, tuple[str, str]] = field(default_factory=dict)  # name -> the file's role and why
+    nominal: set[str] = field(default_factory=set)  # columns that the file declares to be categories
+    blocks: dict[str, str] = field(default_factory=dict)  # name -> its block
+    image_shape: list[int] | None = None
+    column_major: bool = False  # MATLAB flattens an image column by column
+    can_flip: bool = True  # False where the format fixes what a row is
+    free_form: bool = False  # people lay it out themselves, so it may hold rows of units or totals
+    omits_zeros: bool = False  # a column that the file does not mention is all zeros
+    lost_labels: str = ""  # why the labels that the file has cannot be used
+    sheets: list[str] = field(default_factory=list)
+    sheet: str | None = None
+    notes: list[str] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, numbers: np.ndarray, names: list[str] | None = None, words: Words | None = None) -> Self:
+        with np.errstate(over="ignore"):
+            numbers = np.asarray(numbers, dtype=np.float32)
+        rows, width = numbers.shape
+        return cls(
+            [numbered(position) for position in range(width)] if names is None else distinct(names),
+            numbers,
+            words or Words.none(numbers.shape),
+            np.empty((rows, 0), dtype=np.float32),
+            named=names is not None,
+        )
+
+    @property
+    def n_rows(self) -> int:
+        return self.numbers.shape[0]
+
+    @property
+    def width(self) -> int:
+        """Of the main matrix."""
+        return self.numbers.shape[1]
+
+    def positions(self) -> dict[str, int]:
+        return {name: position for position, name in enumerate(self.names)}
+
+    def find(self, name: str) -> int:
+        """The column with this name, else with this name but for case and spaces, else with this number."""
+        if name in self.names:
+            return self.names.index(name)
+        wanted = name.strip().casefold()
+        alike = [position for position, known in enumerate(self.names) if known.casefold() == wanted]
+        if len(alike) == 1:
+            return alike[0]
+        if wanted.isdecimal() and len(wanted) < 10 and 1 <= int(wanted) <= self.width:
+            return int(wanted) - 1
+        raise InputError(f"There is no column {name!r}. {suggestion(name, self.names)}")
+
+    def values(self, column: int) -> np.ndarray:
+        """A column's numbers, in float64 and unrounded where their text was kept."""
+        codes = self.words.column(column)
+        values = np.where(codes > 0, self.words.values[codes], self._stored(column))
+        return np.where(np.isinf(values), np.nan, values)
+
+    def cells(self, column: int, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
+        """A column as text objects, with "" for a gap."""
+        codes, stored = self.words.column(column)[rows], self._stored(column)[rows]
+        texts = self.words.texts[codes]
+        unspelled = (codes == 0) & ~np.isnan(stored)
+        if unspelled.any():
+            index, uniques = pd.factorize(stored[unspelled])
+            texts[unspelled] = np.array([spell(value) for value in uniques], dtype=object)[index]
+        return texts
+
+    def _stored(self, column: int) -> np.ndarray:
+        return self.numbers[:, column] if column < self.width else self.annotations[:, column - self.width]
+
+    def row_blocks(self, rows: np.ndarray) -> Iterator[np.ndarray]:
+        """The numbers of all columns in these rows, a few megabytes at a time."""
+        for span in spans(len(rows), len(self.names)):
+            some = rows[span]
+            block = self.numbers[some]
+            yield np.hstack([block, self.annotations[some]]) if self.annotations.size else block
+
+    def matrix(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """These cells' numbers. Asked for the whole main matrix, it returns that and not a copy."""
+        if len(rows) == self.n_rows and np.array_equal(columns, np.arange(self.width)):
+            return np.ascontiguousarray(self.numbers)
+        result, start = np.empty((len(rows), len(columns)), dtype=np.float32), 0
+        for block in self.row_blocks(rows):
+            np.take(block, columns, axis=1, out=result[start : start + len(block)], mode="clip")
+            start += len(block)
+        return result
+
+    def attach(self, columns: Mapping[str, np.ndarray]) -> list[str]:
+        """Add annotations, one value a row each, and return the names that they were given."""
+        names = distinct(columns, taken=self.names)
+        parsed = [
+            parse_cells(np.asarray(values).astype(object).reshape(-1, 1), np.array([True]))
+            for values in columns.values()
+        ]
+        self.annotations = np.hstack([self.annotations, *(numbers for numbers, _ in parsed)])
+        self.words = Words.joined([self.words, *(words for _, words in parsed)], axis=1)
+        self.names = self.names + names
+        return names
+
+    def keep_rows(self, kept: np.ndarray) -> None:
+        if not kept.all():
+            self.numbers, self.annotations = self.numbers[kept], self.annotations[kept]
+            self.words = self.words.recoded(self.words.codes[np.flatnonzero(kept)])
+
+    def keep_columns(self, kept: np.ndarray) -> None:
+        if not kept.all():
+            self.annotations = self.annotations[:, kept[self.width :]]
+            self.numbers = self.numbers.compress(kept[: self.width], axis=1)
+            self.words = self.words.recoded(self.words.codes[:, np.flatnonzero(kept)])
+            self.names = [name for name, keep in zip(self.names, kept, strict=True) if keep]

@@ -1,0 +1,184 @@
+"""The Data page with a study open: what was read, what is wrong with it, and the way on."""
+
+import re
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from fsdash.charts.classes import MOST_CLASSES, balance_chart
+from fsdash.charts.theme import shortened
+from fsdash.data.dataset import Dataset
+from fsdash.errors import InputError
+from fsdash.extract.previews import skipped_items
+from fsdash.ingest.options import cautions_and_remarks
+from fsdash.jobs.tickets import Job
+from fsdash.study import plans, steps
+from fsdash.study.study import Study
+from fsdash.ui import jobs, page, session, text
+from fsdash.ui.chart import chart
+from fsdash.ui.data import columns, media, options
+from fsdash.ui.data.options import Summary
+from fsdash.ui.forms import settings_form
+from fsdash.wording import counted
+
+_LAST_SUMMARY = "data summary"
+_COMMAND_LINE_HINT = re.compile(r" \(--\w+\)")
+
+
+def draw(study: Study, actions: DeltaGenerator) -> None:
+    with actions:
+        hint = "Close this study and load other data. It stays under Recent studies."
+        st.button("Other data", on_click=session.close_study, icon=":material/folder_open:", help=hint)
+    is_loaded, loaded = study.is_loaded, study.result(steps.LOAD)
+    failure = None if loaded else jobs.last_failure(study)
+    summary = _summary(study, loaded.summary if loaded else None)
+    problem = loaded.problem if loaded else None
+    if is_loaded:
+        try:
+            everything, to_cutoff = plans.for_everything(study), plans.for_cutoff(study)
+        except InputError as error:  # the rows cannot be split this way
+            problem = str(error)
+        else:
+            with actions:
+                page.next_step("Run everything", "train", study, everything, primary=False)
+                page.next_step("Train the baseline", "train", study, to_cutoff)
+    holds_media = "fsdash extract" in (failure or "")
+    # Each part keeps its place whatever the state, so that a re-read closes no menu and moves no chart.
+    with st.container(gap="small"):
+        if study.source.path is not None and (summary or failure) and not holds_media:
+            options.controls(study, summary)
+    with st.container(gap="small"):
+        if holds_media:
+            with st.container(horizontal=True):
+                media.offer(study)
+        elif loaded is None:
+            jobs.ensure(study, plans.tasks(steps.LOAD), retry="Read again")
+            jobs.live(study, plans.Task(steps.LOAD.id), _reading)
+        elif problem:
+            text.notice(_COMMAND_LINE_HINT.sub("", problem), "error")
+            if summary.get("small_classes"):
+                options.small_class_offers(study, summary)
+        else:
+            text.notice(_finding(study, summary), "finding")
+    if (summary or is_loaded) and not failure:
+        tables, classes = st.columns([2, 1], gap="medium")
+        with tables:
+            _tabs(study, summary)
+        cautions, remarks = cautions_and_remarks(study.dataset.notes if is_loaded else summary["notes"])
+        with classes:
+            with st.container(gap="xsmall"):
+                for note in cautions:
+                    text.notice(note, "warning")
+            _classes(study, summary)
+            _notes(remarks)
+
+
+def _summary(study: Study, fresh: Summary | None) -> Summary:
+    """While the file is read again, the last reading stays on the page."""
+    if fresh is not None:
+        st.session_state[_LAST_SUMMARY] = study.id, fresh
+    owner, summary = st.session_state.get(_LAST_SUMMARY, (None, {}))
+    return summary if owner == study.id else {}
+
+
+def _reading(job: Job | None) -> None:
+    if job:
+        with st.container(gap="xsmall"):
+            st.progress(job.fraction)
+            text.caption(jobs.status(job))
+
+
+def _finding(study: Study, summary: Summary) -> str:
+    data = study.dataset
+    details = [f"{len(data.categories):,} categorical"] if data.categories else []
+    if gaps := summary.get("gap_share"):
+        details.append(f"{gaps:.1%} gaps" if gaps >= 0.001 else "a few gaps")
+    features = counted(data.n_features, "feature") + (f" ({', '.join(details)})" if details else "")
+    split = f"{study.split.title}." if study.split.folds else study.split.reason
+    return f"{data.n_rows:,} rows, {features} and {data.n_classes:,} classes. {split}"
+
+
+def _tabs(study: Study, summary: Summary) -> None:
+    aside = columns.set_aside(summary) if summary else []
+    skipped = skipped_items(study.media_file) if study.source.extraction and study.media_file else {}
+    names = (
+        ["Preview", "Columns"] * bool(summary) + ["Set aside", "Split"] + ["Skipped files"] * bool(skipped)
+    )
+    with page.open_tab(names, "data tabs") as name:
+        if name == "Preview":
+            _preview(summary, aside)
+        elif name == "Split":
+            _split(study)
+        elif name == "Skipped files":
+            st.dataframe({"File": list(skipped), "Why": list(skipped.values())}, hide_index=True)
+        elif not summary:
+            _excluded(study.dataset)
+        elif name == "Columns" or aside:
+            columns.editor(study, summary, None if name == "Columns" else aside, name)
+        else:
+            text.caption("No column is set aside.")
+
+
+def _preview(summary: Summary, aside: list[int]) -> None:
+    preview, names = summary["preview"], summary["columns"]["name"]
+    # One long name or value would otherwise fill the whole preview.
+    narrow = {
+        name: st.column_config.Column(width=190)
+        for name, cells in preview.items()
+        if max(len(str(cell)) for cell in (name, *cells)) > 30
+    }
+    st.dataframe(preview, hide_index=True, height=242, row_height=26, column_config=narrow)
+    shown = "" if len(preview) == len(names) else f", in {len(preview)} of {len(names):,} columns"
+    sheet = f", {summary['sheet']}" if len(summary["sheets"]) > 1 else ""
+    caption = f"The first rows{shown}. Read as {summary['format']}{sheet}."
+    if aside:
+        some = ", ".join(shortened(names[place], 24) for place in aside[:4])
+        caption += f" Set aside: {some}" + (f" and {len(aside) - 4:,} more." if len(aside) > 4 else ".")
+    text.caption(caption)
+
+
+def _excluded(data: Dataset) -> None:
+    st.dataframe({"Column": list(data.excluded), "Why": list(data.excluded.values())}, hide_index=True)
+
+
+def _split(study: Study) -> None:
+    if study.is_loaded:
+        try:
+            split = study.split
+        except InputError:
+            text.caption("The rows cannot be split with these settings.")
+        else:
+            parts = {"training": split.train, "validation": split.validation, "test": split.test}
+            sizes = ", ".join(f"{len(rows):,} {part}" for part, rows in parts.items() if len(rows))
+            text.strong(split.title if split.nested else f"{split.title}: {sizes}")
+            text.caption(split.reason)
+    for names in (["scheme", "folds", "repeats"], ["train_rows", "test_rows"]):
+        with st.container(horizontal=True):
+            settings_form(study.settings.split, "split", lambda change: study.configure(split=change), names)
+
+
+def _classes(study: Study, summary: Summary) -> None:
+    counts = summary.get("classes", {})
+    if study.is_loaded:
+        counts = dict(zip(study.dataset.class_names, study.dataset.class_counts.tolist(), strict=True))
+    with st.container(horizontal=True, vertical_alignment="center"):
+        text.strong("Class balance")
+        if summary:
+            options.class_editor(study, summary)
+    if not counts:
+        text.caption("The classes appear here once there is a label.")
+        return
+    rows = min(len(counts), MOST_CLASSES)
+    chart(
+        balance_chart(counts), "classes", f"Rows in each of {len(counts):,} classes", 60 + max(60, 19 * rows)
+    )
+    if len(counts) > rows:
+        text.caption(f"The {rows // 2} largest and the {rows // 2} smallest of {len(counts):,} classes.")
+
+
+def _notes(notes: list[str]) -> None:
+    with st.container(gap="xsmall", key="data-notes"):
+        if notes:
+            text.strong("Worth knowing")
+        for note in notes:
+            text.caption(note)

@@ -1,0 +1,83 @@
+"""The Export page's Predict tab: the final model on an uploaded file."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import streamlit as st
+from streamlit.runtime.uploaded_file_manager import UploadedFile
+
+from fsdash.charts.comparison import confusion_chart
+from fsdash.errors import InputError
+from fsdash.ingest.options import cautions_and_remarks
+from fsdash.report.bundle import in_each_format
+from fsdash.report.predictions import outcome, prediction_table
+from fsdash.study import steps
+from fsdash.study.prediction import Prediction, predict
+from fsdash.study.study import Study
+from fsdash.ui import text
+from fsdash.ui.chart import chart
+from fsdash.ui.export.cards import table_downloads
+from fsdash.ui.uploads import uploader, written
+from fsdash.wording import counted
+
+_LAST = "last prediction"
+_MOST_ROWS_SHOWN, _MOST_COLUMNS_SHOWN = 1_000, 30
+
+
+def draw(study: Study) -> None:
+    if not study.has(steps.PREDICTOR):
+        text.notice("The final model is not trained yet. This tab fills in when it is.")
+        return
+    text.caption(
+        f"The new file needs the {counted(study.k, 'kept column')} under the same names, in any order. "
+        f"If it also has “{study.dataset.label}”, the predictions are scored."
+    )
+    left, right = st.columns(2)
+    with left:
+        rows = uploader("New rows", f"new rows {study.id}")
+    with right:
+        labels = uploader("Their labels, if a second file holds them", f"new labels {study.id}")
+    if rows is None:
+        st.session_state.pop(_LAST, None)
+        return
+    asked = (study.id, study.name_of(steps.PREDICTOR), rows.file_id, labels and labels.file_id)
+    if st.session_state.get(_LAST, [None])[0] != asked:
+        with st.spinner("Predicting"):
+            st.session_state[_LAST] = asked, _predicted(study, rows, labels)
+    if isinstance(answer := st.session_state[_LAST][1], str):
+        text.notice(answer, "error")
+    else:
+        _show(study, answer)
+
+
+def _predicted(study: Study, rows: UploadedFile, labels: UploadedFile | None) -> Prediction | str:
+    with TemporaryDirectory(prefix="fsdash-", ignore_cleanup_errors=True) as aside:
+        labels_file = written(labels, Path(aside, "labels")) if labels else None
+        try:
+            return predict(study, written(rows, Path(aside, "rows")), labels=labels_file)
+        except InputError as error:
+            return str(error)
+
+
+def _show(study: Study, prediction: Prediction) -> None:
+    table, score = prediction_table(prediction), prediction.score
+    text.notice(outcome(prediction), "finding" if score else "info")
+    cautions, remarks = cautions_and_remarks(prediction.notes)
+    for note in cautions:
+        text.notice(note, "warning")
+    left, right = st.columns([3, 2], gap="medium") if score else (st.container(), st.container())
+    with left:
+        with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
+            table_downloads(study, in_each_format("predictions", lambda: table, *table.shape))
+        shown = table.slice(0, _MOST_ROWS_SHOWN).select(range(min(table.num_columns, _MOST_COLUMNS_SHOWN)))
+        chances = {
+            name: st.column_config.NumberColumn(format="%.3f") for name in shown.column_names if "(" in name
+        }
+        st.dataframe(shown, hide_index=True, column_config=chances, height=min(38 + 35 * shown.num_rows, 320))
+        if shown.shape != table.shape:
+            text.caption("This is the start of the table. The downloads have all of it.")
+    if score:
+        with right:
+            figure = confusion_chart(score.confusion, prediction.class_names)
+            chart(figure, "new confusion", "Confusion matrix of the new rows", 370)
+    text.caption(" ".join(remarks))
