@@ -8,14 +8,14 @@ from fsdash import load_dataset
 from fsdash.data.split import SplitSettings, make_split
 from fsdash.data.stratify import sample_rows
 from fsdash.evaluation.embedding import MOST_ROWS, project
-from fsdash.evaluation.pipeline import Fit, Protocol
+from fsdash.evaluation.pipeline import FitConfig, FoldPipeline
 from fsdash.progress import Progress
 
 
 def compare(name: str) -> None:
     dataset = load_dataset(public_file(f"benchmarks/{name}.npz"))
     split = make_split(dataset, SplitSettings(), 0)
-    fit = Fit(dataset, split.main, Protocol("contribution"))
+    fit = FoldPipeline(dataset, split.main, FitConfig("contribution"))
     order, rows = (
         fit.order(Progress()),
         sample_rows(dataset.y, np.union1d(split.validation, split.test), MOST_ROWS, 0),

@@ -14,7 +14,7 @@ from benchmarks.measuring import public_file, row, seconds, table
 from fsdash import load_dataset
 from fsdash.data.split import SplitSettings, make_split
 from fsdash.evaluation.folds import Experiment
-from fsdash.evaluation.pipeline import Fit, Protocol
+from fsdash.evaluation.pipeline import FitConfig, FoldPipeline
 from fsdash.evaluation.sweep import k_grid
 from fsdash.network.fit import fit_network
 from fsdash.network.settings import SMALL_NETWORK, NetworkSettings
@@ -27,13 +27,15 @@ SEEDS = 3
 def experiment_on(name: str, device: str, **split: int) -> Experiment:
     dataset = load_dataset(public_file(f"benchmarks/{name}.npz"))
     return Experiment(
-        dataset, make_split(dataset, SplitSettings(**split), 0), Protocol("contribution", device=device)
+        dataset, make_split(dataset, SplitSettings(**split), 0), FitConfig("contribution", device=device)
     )
 
 
-def epochs(title: str, fit: Fit, settings: NetworkSettings, columns: np.ndarray | None = None) -> float:
+def epochs(
+    title: str, fit: FoldPipeline, settings: NetworkSettings, columns: np.ndarray | None = None
+) -> float:
     """Returns fsdash's floating-point operations a second."""
-    device, held = fit.device, np.union1d(fit.fold.watched, fit.fold.held)
+    device, held = fit.device, np.union1d(fit.fold.early_stop_rows, fit.fold.eval_rows)
     X, X_held, y_held = fit.inputs(fit.fold.train, columns), fit.inputs(held, columns), fit.dataset.y[held]
 
     def ours(seed: int) -> float:
@@ -76,15 +78,15 @@ def product_rate(device: str, dtype: torch.dtype) -> float:
 
 
 def sweep(experiment: Experiment) -> None:
-    fit = Fit(experiment.dataset, experiment.split.validation_folds[0], experiment.protocol)
-    order, ks, y = fit.order(Progress()), k_grid(experiment)[:16], fit.dataset.y[fit.fold.held]
+    fit = FoldPipeline(experiment.dataset, experiment.split.validation_folds[0], experiment.config)
+    order, ks, y = fit.order(Progress()), k_grid(experiment)[:16], fit.dataset.y[fit.fold.eval_rows]
     scores = {}
 
     def usual() -> None:
         models = (
             plain.train(fit.inputs(fit.fold.train, order[:k]), fit.y, SMALL_NETWORK, fit.device) for k in ks
         )
-        held = (fit.inputs(fit.fold.held, order[:k]) for k in ks)
+        held = (fit.inputs(fit.fold.eval_rows, order[:k]) for k in ks)
         scores["usual"] = np.mean(
             [plain.accuracy(model, X, y, fit.device) for model, X in zip(models, held, strict=True)]
         )

@@ -83,7 +83,10 @@ def pipeline_search(study: Study, folds: list[Fold]) -> tuple[float, float]:
     pipeline = make_pipeline(
         StandardScaler(), RFE(LogisticRegression(), step=0.1), MLPClassifier(random_state=0)
     )
-    grid, cv = {"rfe__n_features_to_select": study.sweep().ks}, [(fold.train, fold.held) for fold in folds]
+    grid, cv = (
+        {"rfe__n_features_to_select": study.sweep().ks},
+        [(fold.train, fold.eval_rows) for fold in folds],
+    )
     search = GridSearchCV(pipeline, grid, cv=cv, n_jobs=-1, refit=False)
     with warnings.catch_warnings(action="ignore"):
         (taken,) = seconds(lambda: search.fit(np.array(study.dataset.X), study.dataset.y))

@@ -19,7 +19,7 @@ from fsdash.data.dataset import Dataset
 from fsdash.data.split import MAIN, NO_ROWS, Fold
 from fsdash.errors import InputError
 from fsdash.evaluation.nested_cv import auto_k
-from fsdash.evaluation.pipeline import Fit, Protocol
+from fsdash.evaluation.pipeline import FitConfig, FoldPipeline
 from fsdash.methods.table import method_named
 from fsdash.network.settings import NetworkSettings
 from fsdash.progress import Progress
@@ -66,15 +66,17 @@ class FeatureSelector(SelectorMixin, BaseEstimator):
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """`X` may have gaps, and a DataFrame text columns. Inner splits keep each of `groups` whole."""
-        protocol = self._protocol()
+        config = self._config()
         dataset = self._dataset(X, y, groups)
-        ranking = Fit(dataset, Fold(MAIN, np.arange(dataset.n_rows), NO_ROWS), protocol).ranking(Progress())
-        k = (ranking.subset_size or _chosen_k(dataset, protocol)) if self.k == "auto" else int(self.k)
+        ranking = FoldPipeline(dataset, Fold(MAIN, np.arange(dataset.n_rows), NO_ROWS), config).ranking(
+            Progress()
+        )
+        k = (ranking.subset_size or _chosen_k(dataset, config)) if self.k == "auto" else int(self.k)
         self.ranking_, self.order_, self.scores_ = ranking, ranking.order, ranking.scores
         self.k_ = min(k, dataset.n_features)
         return self
 
-    def _protocol(self) -> Protocol:
+    def _config(self) -> FitConfig:
         counted = isinstance(self.k, numbers.Integral) and not isinstance(self.k, bool) and int(self.k) >= 1
         if not counted and self.k != "auto":
             raise InputError(f'k must be a whole number from 1, or "auto", not {self.k!r}.')
@@ -82,7 +84,7 @@ class FeatureSelector(SelectorMixin, BaseEstimator):
         budget = {"budget": self.k} if counted and "budget" in kind.controls() else {}
         random = check_random_state(self.random_state)
         given = isinstance(self.random_state, numbers.Integral)
-        return Protocol(
+        return FitConfig(
             self.method,
             kind.from_dict({**budget, **(self.settings or {})}),
             NetworkSettings.from_dict(self.baseline or {}),
@@ -143,9 +145,9 @@ def _coded(frame: pd.DataFrame) -> tuple[np.ndarray, dict[str, list[str]]]:
     return values, categories
 
 
-def _chosen_k(dataset: Dataset, protocol: Protocol) -> int:
+def _chosen_k(dataset: Dataset, config: FitConfig) -> int:
     # A class with one row or group cannot be both learnt and checked, so it has no say in k.
-    units = np.arange(dataset.n_rows) if dataset.units is None else dataset.units
+    units = np.arange(dataset.n_rows) if dataset.split_groups is None else dataset.split_groups
     counts = np.bincount(np.unique([dataset.y, units], axis=1)[0])
     if (counts >= 3).sum() < 2:
         warnings.warn(
@@ -158,4 +160,4 @@ def _chosen_k(dataset: Dataset, protocol: Protocol) -> int:
         rows = counts[dataset.y] > 1
         groups = None if dataset.groups is None else dataset.groups[rows]
         dataset = replace(dataset, X=dataset.X[rows], y=dataset.y[rows], groups=groups)
-    return auto_k(dataset, protocol, Progress())
+    return auto_k(dataset, config, Progress())

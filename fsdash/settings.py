@@ -11,7 +11,7 @@ from fsdash.errors import InputError
 
 
 @dataclass(frozen=True)
-class Control:
+class SettingSpec:
     """What a setting accepts and how a form presents it."""
 
     label: str
@@ -50,7 +50,7 @@ def setting(
 ) -> Any:
     """A field of a `Settings` class. A default of None means "chosen from the data" and needs `kind`."""
     kind = kind or type(default)
-    control = Control(label, help, kind, low, high, (False, True) if kind is bool else choices, advanced)
+    control = SettingSpec(label, help, kind, low, high, (False, True) if kind is bool else choices, advanced)
     return dataclasses.field(default=default, metadata={"control": control})
 
 
@@ -65,7 +65,7 @@ class Settings:
                 object.__setattr__(self, field.name, field.metadata["control"].checked(value))
 
     @classmethod
-    def controls(cls) -> dict[str, Control]:
+    def controls(cls) -> dict[str, SettingSpec]:
         return {field.name: field.metadata["control"] for field in dataclasses.fields(cls)}
 
     @classmethod

@@ -84,7 +84,7 @@ def draw(running: Job | None) -> None:
     data = {
         "k": k,
         "count": len(order),
-        "least": study.protocol.least_k(order),
+        "least": study.config.least_k(order),
         "log": len(order) >= LOG_AXIS_FROM,
         "axes": [k_axis(len(order), log) for log in (False, True)],
         "figures": [

@@ -36,7 +36,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         persist_state="session",
         help="The features that each picture is drawn from.",
     )
-    by_group = dataset.units is not None and st.toggle("Colour by group")
+    by_group = dataset.split_groups is not None and st.toggle("Colour by group")
 
 if dataset.n_classes > 2:
     with st.container(horizontal=True, vertical_alignment="center"):

@@ -18,7 +18,7 @@ from fsdash.charts.theme import (
     titled,
 )
 from fsdash.evaluation.comparison import Comparison
-from fsdash.evaluation.control import Control
+from fsdash.evaluation.control import ShuffledControl
 from fsdash.evaluation.measures import MEASURES
 
 ARM_COLOURS = dict(zip(("selected", "pca", "all", "bottom", "random", "nested"), PALETTE, strict=False))
@@ -77,7 +77,7 @@ def two_class_chart(comparison: Comparison, positive: int, kind: str) -> Figure:
     return figure(traces, x=titled(x, range=[-0.01, 1.01]), y=titled(y, range=[0, 1.02]))
 
 
-def control_chart(control: Control) -> Figure:
+def control_chart(control: ShuffledControl) -> Figure:
     shuffled = line(control.shuffled, [1] * len(control.shuffled), "Shuffled labels", GREY, mode="markers")
     real = line([control.real], [0], "Real labels", BLUE, mode="markers")
     shuffled["marker"] |= {"size": 11, "opacity": 0.6}

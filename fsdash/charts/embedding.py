@@ -13,7 +13,7 @@ def colouring(
     dataset: Dataset, rows: np.ndarray, by_group: bool = False
 ) -> tuple[np.ndarray, dict[int, str]]:
     """Each row's style number, and the name of each style that occurs."""
-    if not by_group or dataset.units is None:
+    if not by_group or dataset.split_groups is None:
         return dataset.y[rows], {int(code): dataset.class_names[code] for code in np.unique(dataset.y[rows])}
     groups = dataset.groups if dataset.groups is not None else dataset.clips
     names, codes = np.unique(np.asarray(groups)[rows], return_inverse=True)

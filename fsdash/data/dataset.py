@@ -92,7 +92,7 @@ class Dataset:
         return np.array([name in self.categories for name in self.feature_names])
 
     @cached_property
-    def units(self) -> np.ndarray | None:
+    def split_groups(self) -> np.ndarray | None:
         """One code a row for what must never straddle a split: the group, else the clip."""
         names = self.groups if self.groups is not None else self.clips
         return None if names is None else np.unique(names, return_inverse=True)[1]

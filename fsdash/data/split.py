@@ -6,7 +6,7 @@ from itertools import combinations
 import numpy as np
 
 from fsdash.data.dataset import TEST, TRAIN, VALIDATION, Dataset
-from fsdash.data.stratify import deal, sample_rows
+from fsdash.data.stratify import sample_rows, stratified_split
 from fsdash.errors import InputError
 from fsdash.settings import Settings, setting
 
@@ -30,7 +30,7 @@ class SplitSettings(Settings):
         choices=("auto", "holdout", "cross-validation"),
     )
     folds: int = setting(5, "Folds", "Parts in one round of cross-validation.", low=3, high=10)
-    repeats: int = setting(2, "Repeats", "Rounds of cross-validation, each dealt afresh.", low=1, high=20)
+    repeats: int = setting(2, "Repeats", "Rounds of cross-validation, each split afresh.", low=1, high=20)
     train_rows: int | None = setting(
         None,
         "Most training rows",
@@ -47,13 +47,13 @@ class SplitSettings(Settings):
 
 @dataclass(frozen=True, eq=False)
 class Fold:
-    """Everything is fitted on `train` and scored on `held`."""
+    """Everything is fitted on `train` and scored on `eval_rows`."""
 
     name: str  # tells a split's folds apart, and varies their seeds
     train: np.ndarray
-    held: np.ndarray
+    eval_rows: np.ndarray
     repeat: int = 0
-    watched: np.ndarray | None = None  # rows for early stopping; without them some of `train` serve
+    early_stop_rows: np.ndarray | None = None  # without them some of `train` serve
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,11 +89,11 @@ class Split:
     @property
     def main(self) -> Fold:
         """Gives the study's own ranking and model."""
-        return Fold(MAIN, self.train, self.test, watched=None if self.folds else self.validation)
+        return Fold(MAIN, self.train, self.test, early_stop_rows=None if self.folds else self.validation)
 
     @property
     def validation_folds(self) -> list[Fold]:
-        return self.folds or [replace(self.main, held=self.validation)]
+        return self.folds or [replace(self.main, eval_rows=self.validation)]
 
     @property
     def test_folds(self) -> list[Fold]:
@@ -102,7 +102,12 @@ class Split:
     def inner_folds(self) -> list[Fold]:
         """One for each pair of a repeat's folds. It holds out both, so it is an inner fold of either."""
         return [
-            Fold(f"{a.name}+{b.name}", np.intersect1d(a.train, b.train), np.union1d(a.held, b.held), a.repeat)
+            Fold(
+                f"{a.name}+{b.name}",
+                np.intersect1d(a.train, b.train),
+                np.union1d(a.eval_rows, b.eval_rows),
+                a.repeat,
+            )
             for a, b in combinations(self.folds, 2)
             if a.repeat == b.repeat
         ]
@@ -140,19 +145,25 @@ def make_split(dataset: Dataset, settings: SplitSettings, seed: int) -> Split:
 
 def make_folds(dataset: Dataset, rows: np.ndarray, settings: SplitSettings, seed: int) -> list[Fold]:
     _require_splittable(dataset, rows)
-    n_units = len(rows) if dataset.units is None else len(np.unique(dataset.units[rows]))
+    n_units = len(rows) if dataset.split_groups is None else len(np.unique(dataset.split_groups[rows]))
     shares = [1.0] * min(settings.folds, n_units)
     return [
         Fold(f"{repeat}.{index}", np.setdiff1d(rows, held), held, repeat)
         for repeat in range(settings.repeats)
-        for index, held in enumerate(deal(dataset.y, dataset.units, rows, shares, [seed, repeat]))
+        for index, held in enumerate(
+            stratified_split(dataset.y, dataset.split_groups, rows, shares, [seed, repeat])
+        )
         if len(held)
     ]
 
 
 def _held_out(dataset: Dataset, seed: int) -> tuple[list[np.ndarray], str, bool]:
     """The three parts, where they come from, and whether the data itself fixes the test rows."""
-    whole = "" if dataset.units is None else f", with each {'group' if dataset.group else 'clip'} kept whole"
+    whole = (
+        ""
+        if dataset.split_groups is None
+        else f", with each {'group' if dataset.group else 'clip'} kept whole"
+    )
     if dataset.parts is not None and (dataset.parts == TEST).any():
         train, validation, test = (
             np.flatnonzero(dataset.parts == part) for part in (TRAIN, VALIDATION, TEST)
@@ -160,7 +171,7 @@ def _held_out(dataset: Dataset, seed: int) -> tuple[list[np.ndarray], str, bool]
         _require_splittable(dataset, np.union1d(train, validation))
         if len(validation):
             return [train, validation, test], "The file's own split.", True
-        parts = deal(dataset.y, dataset.units, train, SHARES[:2], seed)
+        parts = stratified_split(dataset.y, dataset.split_groups, train, SHARES[:2], seed)
         return [*parts, test], f"The file's own test rows; an eighth of the rest validates{whole}.", True
     if dataset.times is not None:
         return (
@@ -170,7 +181,11 @@ def _held_out(dataset: Dataset, seed: int) -> tuple[list[np.ndarray], str, bool]
         )
     rows = np.arange(dataset.n_rows)
     _require_splittable(dataset, rows)
-    return deal(dataset.y, dataset.units, rows, SHARES, seed), f"A stratified 70/10/20 split{whole}.", False
+    return (
+        stratified_split(dataset.y, dataset.split_groups, rows, SHARES, seed),
+        f"A stratified 70/10/20 split{whole}.",
+        False,
+    )
 
 
 def latest_of_unit(times: np.ndarray, units: np.ndarray) -> np.ndarray:
@@ -183,8 +198,8 @@ def latest_of_unit(times: np.ndarray, units: np.ndarray) -> np.ndarray:
 
 def _past_and_future(dataset: Dataset, times: np.ndarray) -> list[np.ndarray]:
     times = np.where(np.isnan(times), np.nanmin(times), times)
-    if dataset.units is not None:
-        times = latest_of_unit(times, dataset.units)
+    if dataset.split_groups is not None:
+        times = latest_of_unit(times, dataset.split_groups)
     part = np.searchsorted(np.quantile(times, np.cumsum(SHARES)[:2]), times, side="left")
     return [np.flatnonzero(part == index) for index in (TRAIN, VALIDATION, TEST)]
 
@@ -197,16 +212,16 @@ def shortfall(dataset: Dataset, train: np.ndarray, validation: np.ndarray) -> st
     ].min()
     if rarest < LEAST_VALIDATION_ROWS_A_CLASS:
         return f"A validation part would hold {rarest} of the smallest class"
-    if dataset.units is not None:
-        units = len(np.unique(dataset.units[validation]))
-        one_label_each = _units_by_class(dataset, train).sum() == len(np.unique(dataset.units[train]))
+    if dataset.split_groups is not None:
+        units = len(np.unique(dataset.split_groups[validation]))
+        one_label_each = _units_by_class(dataset, train).sum() == len(np.unique(dataset.split_groups[train]))
         if units < (LEAST_ONE_LABEL_GROUPS if one_label_each else LEAST_VALIDATION_GROUPS):
             return f"A validation part would hold {units} of the groups"
     return ""
 
 
 def _units_by_class(dataset: Dataset, rows: np.ndarray) -> np.ndarray:
-    units = rows if dataset.units is None else dataset.units[rows]
+    units = rows if dataset.split_groups is None else dataset.split_groups[rows]
     pairs = np.unique(units * dataset.n_classes + dataset.y[rows])
     return np.bincount(pairs % dataset.n_classes, minlength=dataset.n_classes)
 
@@ -215,8 +230,8 @@ def _require_splittable(dataset: Dataset, rows: np.ndarray) -> None:
     counts = _units_by_class(dataset, rows)
     if (counts == 1).any() or (counts >= 3).sum() < 2:
         smallest = int(np.argmin(np.where(counts > 0, counts, np.inf) if (counts > 0).sum() > 1 else counts))
-        what = "row(s)" if dataset.units is None else f"group(s) of {dataset.group or dataset.clip!r}"
-        other = "" if dataset.units is None else ", or choose another group column"
+        what = "row(s)" if dataset.split_groups is None else f"group(s) of {dataset.group or dataset.clip!r}"
+        other = "" if dataset.split_groups is None else ", or choose another group column"
         raise InputError(
             f"The class {dataset.class_names[smallest]!r} has only {counts[smallest]} {what} to learn from, "
             f"too few to split. Drop or merge the class, add rows{other}."

@@ -12,13 +12,13 @@ def is_imbalanced(y: np.ndarray) -> bool:
     return bool(counts.max() >= IMBALANCE_RATIO * counts[counts > 0].min())
 
 
-def deal(
-    y: np.ndarray, units: np.ndarray | None, rows: np.ndarray, shares: Sequence[float], seed: int | list[int]
+def stratified_split(
+    y: np.ndarray, groups: np.ndarray | None, rows: np.ndarray, shares: Sequence[float], seed: int | list[int]
 ) -> list[np.ndarray]:
-    """Divide rows in these proportions, class by class, keeping each unit whole."""
+    """Divide rows in these proportions, class by class, keeping each group whole."""
     random = np.random.default_rng(seed)
     target = np.asarray(shares) / np.sum(shares)
-    if units is None:
+    if groups is None:
         shuffled = random.permutation(len(rows))
         by_class = shuffled[np.argsort(y[rows][shuffled], kind="stable")]
         # Each part takes evenly spaced turns, so any run of rows (a class) is divided in proportion.
@@ -26,8 +26,8 @@ def deal(
         part = np.empty(len(rows), dtype=np.int64)
         part[by_class] = np.argsort(turns, axis=None, kind="stable")[: len(rows)] % len(target)
     else:
-        unit = np.unique(units[rows], return_inverse=True)[1]
-        part = _deal_units(y[rows], unit, target, random)[unit]
+        group = np.unique(groups[rows], return_inverse=True)[1]
+        part = _assign_groups(y[rows], group, target, random)[group]
     return [rows[part == index] for index in range(len(target))]
 
 
@@ -35,16 +35,16 @@ def sample_rows(y: np.ndarray, rows: np.ndarray, most: int | None, seed: int) ->
     """At most `most` rows, in the classes' proportions."""
     if most is None or len(rows) <= most:
         return rows
-    return deal(y, None, rows, [most, len(rows) - most], seed)[0]
+    return stratified_split(y, None, rows, [most, len(rows) - most], seed)[0]
 
 
-def _deal_units(
-    y: np.ndarray, unit: np.ndarray, target: np.ndarray, random: np.random.Generator
+def _assign_groups(
+    y: np.ndarray, group: np.ndarray, target: np.ndarray, random: np.random.Generator
 ) -> np.ndarray:
-    counts = np.zeros((unit.max() + 1, y.max() + 1))
-    np.add.at(counts, (unit, y), 1)
+    counts = np.zeros((group.max() + 1, y.max() + 1))
+    np.add.at(counts, (group, y), 1)
     weight = counts / np.maximum(counts.sum(axis=0), 1)
-    # Large units go first, while there is room to even them out; near-equal ones in random order.
+    # Large groups go first, while there is room to even them out; near-equal ones in random order.
     order = np.argsort(-weight.sum(axis=1) * random.uniform(0.5, 1, len(weight)))
     filled = np.zeros((len(target), weight.shape[1]))
     part = np.empty(len(weight), dtype=np.int64)

@@ -10,7 +10,7 @@ from fsdash.data.dataset import Dataset
 from fsdash.data.split import Fold
 from fsdash.evaluation.folds import Experiment
 from fsdash.evaluation.measures import Scorer, confusion_matrix
-from fsdash.evaluation.pipeline import Fit, Model
+from fsdash.evaluation.pipeline import FoldPipeline, Model
 from fsdash.evaluation.projection import principal_components
 from fsdash.evaluation.sweep import held_rows
 from fsdash.progress import Progress
@@ -101,14 +101,14 @@ def compare(
         signal=any(map(scorer.beats_chance, honest)),
         chance=scorer.chance,
         rows=len(np.unique(rows)),
-        units=None if dataset.units is None else scorer.n_units,
+        units=None if dataset.split_groups is None else scorer.n_units,
         nested_ks=nested_ks,
         k_by_fold=k_by_fold,
     )
 
 
-def _fold_arms(k: int, nested_k: int | None, fit: Fit, progress: Progress) -> dict[str, Outcome]:
-    held, watched, quiet = fit.fold.held, fit.fold.watched, progress.quiet()
+def _fold_arms(k: int, nested_k: int | None, fit: FoldPipeline, progress: Progress) -> dict[str, Outcome]:
+    held, watched, quiet = fit.fold.eval_rows, fit.fold.early_stop_rows, progress.quiet()
 
     def outcome(model: Model, X: np.ndarray) -> Outcome:
         return Outcome(model.probabilities(X, fit.device), model.weights, model.seconds_an_epoch, X.shape[1])
@@ -127,7 +127,7 @@ def _fold_arms(k: int, nested_k: int | None, fit: Fit, progress: Progress) -> di
         progress.update((index + 1) / 5)
     project = principal_components(fit, k)
     model = fit.train(
-        project(fit.fold.train), None if watched is None else project(watched), fit.protocol.small, quiet
+        project(fit.fold.train), None if watched is None else project(watched), fit.config.small, quiet
     )
     arms["pca"] = outcome(model, project(held))
     return {arm: arms[arm] for arm in (*ARMS[:2], "nested", *ARMS[2:]) if arm in arms}
@@ -139,7 +139,7 @@ def describe_predictions(dataset: Dataset, folds: list[Fold], probabilities: np.
     y, predicted = dataset.y[rows], probabilities.argmax(axis=1)
     described: dict[str, Any] = {"confusion": confusion_matrix(y, predicted, dataset.n_classes) / repeats}
     if dataset.clips is not None:
-        repeat = np.concatenate([np.full(len(fold.held), fold.repeat) for fold in folds])
+        repeat = np.concatenate([np.full(len(fold.eval_rows), fold.repeat) for fold in folds])
         clip = np.unique(dataset.clips[rows], return_inverse=True)[1] * repeats + repeat
         truth, voted = majority_vote(clip, y, probabilities)
         described["clip_accuracy"] = float(np.mean(truth == voted))

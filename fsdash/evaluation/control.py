@@ -9,7 +9,7 @@ from fsdash.data.dataset import Dataset
 from fsdash.data.split import Fold, SplitSettings, make_folds
 from fsdash.evaluation.folds import Experiment
 from fsdash.evaluation.measures import Scorer
-from fsdash.evaluation.pipeline import Fit
+from fsdash.evaluation.pipeline import FoldPipeline
 from fsdash.evaluation.sweep import held_rows
 from fsdash.progress import Progress
 
@@ -18,7 +18,7 @@ _FOLDS = SplitSettings(folds=3, repeats=1)
 
 
 @dataclass(frozen=True)
-class Control:
+class ShuffledControl:
     """Balanced accuracy of the top k, on rows other than the test part."""
 
     k: int
@@ -42,24 +42,24 @@ class Control:
         return f"The signal is real: {scores}." if self.signal else f"No evidence of signal: {scores}."
 
 
-def shuffled_control(experiment: Experiment, k: int, progress: Progress) -> Control:
-    forgetful = Experiment(experiment.dataset, experiment.split, experiment.protocol)
+def shuffled_control(experiment: Experiment, k: int, progress: Progress) -> ShuffledControl:
+    forgetful = Experiment(experiment.dataset, experiment.split, experiment.config)
     split = experiment.split
     # The score needs no test rows, so each task's "fold" is just every other row.
     rows = Fold("control", split.untested, split.validation)
     holdout = None if split.folds else split.validation_folds[0]
     tasks = [(rows, partial(_score, k, holdout, shuffle)) for shuffle in range(SHUFFLES + 1)]
     real, *shuffled = forgetful.all(tasks, progress, "Shuffling the labels")
-    return Control(k, real, shuffled)
+    return ShuffledControl(k, real, shuffled)
 
 
-def _score(k: int, holdout: Fold | None, shuffle: int, fit: Fit, progress: Progress) -> float:
+def _score(k: int, holdout: Fold | None, shuffle: int, fit: FoldPipeline, progress: Progress) -> float:
     """Shuffle 0 leaves the labels as they are."""
     dataset, rows = fit.dataset, fit.fold.train
     if shuffle:
         dataset = replace(dataset, y=shuffled_labels(dataset, rows, [fit.seed, shuffle]))
     folds = [holdout] if holdout else make_folds(dataset, rows, _FOLDS, fit.seed)
-    fits = (Fit(dataset, fold, fit.protocol) for fold in folds)
+    fits = (FoldPipeline(dataset, fold, fit.config) for fold in folds)
     predicted = np.concatenate([each.sweep(each.order(progress), [k], progress)[0] for each in fits])
     return float(Scorer.of(dataset, held_rows(folds), 0).score("balanced_accuracy", predicted)[0])
 

@@ -8,7 +8,7 @@ import numpy as np
 from fsdash.data.stratify import sample_rows
 from fsdash.errors import InputError
 from fsdash.evaluation.folds import Experiment
-from fsdash.evaluation.pipeline import Fit
+from fsdash.evaluation.pipeline import FoldPipeline
 from fsdash.evaluation.projection import principal_components
 from fsdash.progress import Progress
 
@@ -51,7 +51,9 @@ def embed(
     return Embedding(title, rows, points, separation(points, dataset.y[rows]), available, held_out)
 
 
-def _view(fit: Fit, view: str, k: int, rows: np.ndarray, progress: Progress) -> tuple[str, np.ndarray]:
+def _view(
+    fit: FoldPipeline, view: str, k: int, rows: np.ndarray, progress: Progress
+) -> tuple[str, np.ndarray]:
     if view == "all":
         return VIEWS[view], fit.inputs(rows)
     if view == "pca":

@@ -1,14 +1,14 @@
 """A comparison in one plain sentence. It holds no text from the user's file."""
 
 from fsdash.evaluation.comparison import Comparison
-from fsdash.evaluation.control import Control
+from fsdash.evaluation.control import ShuffledControl
 from fsdash.evaluation.measures import MEASURES
 
 # An interval that reaches further than this cannot vouch for "as good as".
 _TOLERABLE_LOSS = 0.05
 
 
-def finding(comparison: Comparison, n_features: int, control: Control | None = None) -> str:
+def finding(comparison: Comparison, n_features: int, control: ShuffledControl | None = None) -> str:
     arms, measure, k = comparison.arms, comparison.measure, comparison.k
     if not has_signal(comparison, control):
         selected, everything = (arms[arm]["measures"]["balanced_accuracy"][0] for arm in ("selected", "all"))
@@ -43,5 +43,5 @@ def finding(comparison: Comparison, n_features: int, control: Control | None = N
     return sentence + "."
 
 
-def has_signal(comparison: Comparison, control: Control | None = None) -> bool:
+def has_signal(comparison: Comparison, control: ShuffledControl | None = None) -> bool:
     return comparison.signal and (control is None or control.signal)

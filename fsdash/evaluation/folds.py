@@ -9,13 +9,13 @@ from typing import TypeVar
 from fsdash.data.dataset import Dataset
 from fsdash.data.split import Fold, Split
 from fsdash.data.stratify import is_imbalanced
-from fsdash.evaluation.pipeline import Fit, Model, Protocol
+from fsdash.evaluation.pipeline import FitConfig, FoldPipeline, Model
 from fsdash.methods.ranking import Ranking
 from fsdash.parallel.tasks import run_tasks
 from fsdash.progress import Progress
 
 Result = TypeVar("Result")
-Work = Callable[[Fit, Progress], Result]
+Work = Callable[[FoldPipeline, Progress], Result]
 Known = tuple[Model | None, Ranking | None]
 _MOST_POOLED_BYTES = 256 << 20  # each process at work holds a prepared copy of its fold
 
@@ -28,17 +28,17 @@ class Memory(typing.Protocol):
 
 @dataclass
 class Experiment:
-    """A data set, its split and a protocol: all that an evaluation needs."""
+    """A data set, its split and how to fit: all that an evaluation needs."""
 
     dataset: Dataset
     split: Split
-    protocol: Protocol
+    config: FitConfig
     memory: Memory | None = None
 
     @cached_property
-    def main(self) -> Fit:
+    def main(self) -> FoldPipeline:
         fold = self.split.main
-        return Fit(self.dataset, fold, self.protocol, *self._recall(fold))
+        return FoldPipeline(self.dataset, fold, self.config, *self._recall(fold))
 
     @cached_property
     def measure(self) -> str:
@@ -52,7 +52,7 @@ class Experiment:
         progress.update(0, message)
         items = [(fold, work, self._recall(fold)) for fold, work in tasks]
         in_turn = self.main.device != "cpu" or self.dataset.X.nbytes > _MOST_POOLED_BYTES
-        finished = run_tasks(_work_on, (self.dataset, self.protocol), items, progress, in_turn=in_turn)
+        finished = run_tasks(_work_on, (self.dataset, self.config), items, progress, in_turn=in_turn)
         for count, (index, (result, learnt)) in enumerate(finished, 1):
             if self.memory:
                 self.memory.remember(tasks[index][0], learnt)
@@ -71,9 +71,9 @@ class Experiment:
 
 
 def _work_on(
-    shared: tuple[Dataset, Protocol], item: tuple[Fold, Work[Result], Known], progress: Progress
+    shared: tuple[Dataset, FitConfig], item: tuple[Fold, Work[Result], Known], progress: Progress
 ) -> tuple[Result, Known]:
-    (dataset, protocol), (fold, work, (baseline, ranking)) = shared, item
-    fit = Fit(dataset, fold, protocol, baseline, ranking)
+    (dataset, config), (fold, work, (baseline, ranking)) = shared, item
+    fit = FoldPipeline(dataset, fold, config, baseline, ranking)
     result = work(fit, progress)
     return result, (None if baseline else fit.known_baseline, None if ranking else fit.known_ranking)

@@ -62,7 +62,7 @@ class Scorer:
 
     @classmethod
     def of(cls, dataset: Dataset, rows: np.ndarray, resamples: int = RESAMPLES) -> "Scorer":
-        return cls(dataset.y, dataset.n_classes, dataset.units, rows, resamples)
+        return cls(dataset.y, dataset.n_classes, dataset.split_groups, rows, resamples)
 
     def _tally(self, cells: np.ndarray, n_cells: int, where: np.ndarray | slice = slice(None)) -> np.ndarray:
         """Cells x resamples: how many of the predictions in `where` fall in each cell."""

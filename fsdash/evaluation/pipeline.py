@@ -13,7 +13,7 @@ import numpy as np
 from fsdash.data.dataset import Dataset
 from fsdash.data.preparation import Preparation
 from fsdash.data.split import MAIN, SHARES, Fold
-from fsdash.data.stratify import deal, sample_rows
+from fsdash.data.stratify import sample_rows, stratified_split
 from fsdash.methods.ranking import Ranking, TrainingData
 from fsdash.methods.table import method_named
 from fsdash.network.settings import SMALL_NETWORK, NetworkSettings
@@ -29,7 +29,7 @@ _main_preparations: WeakKeyDictionary[Dataset, tuple[np.ndarray, Preparation]] =
 
 
 @dataclass(frozen=True)
-class Protocol:
+class FitConfig:
     """What a fit depends on besides its rows."""
 
     method: str = "pruning"
@@ -85,28 +85,28 @@ class Model:
             return Network.from_layers(self.layers, self.activation, device).probabilities(X)[0]
 
 
-class Fit:
+class FoldPipeline:
     """Each piece is computed when first asked for, unless it was handed in."""
 
     def __init__(
         self,
         dataset: Dataset,
         fold: Fold,
-        protocol: Protocol,
+        config: FitConfig,
         known_baseline: Model | None = None,
         known_ranking: Ranking | None = None,
     ) -> None:
-        self.dataset, self.fold, self.protocol = dataset, fold, protocol
+        self.dataset, self.fold, self.config = dataset, fold, config
         self.known_baseline, self.known_ranking = known_baseline, known_ranking
-        self.seed = protocol.seed + (0 if fold.name == MAIN else zlib.crc32(fold.name.encode()) % 10**6)
+        self.seed = config.seed + (0 if fold.name == MAIN else zlib.crc32(fold.name.encode()) % 10**6)
         self.y = dataset.y[fold.train]
-        self.units = None if dataset.units is None else dataset.units[fold.train]
+        self.split_groups = None if dataset.split_groups is None else dataset.split_groups[fold.train]
 
     @cached_property
     def device(self) -> str:
         from fsdash.network.device import resolve_device
 
-        return resolve_device(self.protocol.device)
+        return resolve_device(self.config.device)
 
     @cached_property
     def preparation(self) -> Preparation:
@@ -125,7 +125,7 @@ class Fit:
     @cached_property
     def candidates(self) -> np.ndarray:
         """The features that can be kept, in column order."""
-        return np.setdiff1d(self.preparation.features, self.protocol.banned)
+        return np.setdiff1d(self.preparation.features, self.config.banned)
 
     def inputs(self, rows: np.ndarray, features: np.ndarray | None = None) -> np.ndarray:
         preparation = self.preparation if features is None else self.preparation.only(features)
@@ -133,20 +133,27 @@ class Fit:
 
     def baseline(self, progress: Progress) -> Model:
         if self.known_baseline is None:
-            watched = None if self.fold.watched is None else self.inputs(self.fold.watched)
-            self.known_baseline = self.train(self.X, watched, self.protocol.baseline, progress, curves=True)
+            watched = None if self.fold.early_stop_rows is None else self.inputs(self.fold.early_stop_rows)
+            self.known_baseline = self.train(self.X, watched, self.config.baseline, progress, curves=True)
         return self.known_baseline
 
     def ranking(self, progress: Progress) -> Ranking:
         if self.known_ranking is None:
-            method = method_named(self.protocol.method)
+            method = method_named(self.config.method)
             baseline = self.baseline(progress.part(0, 0.9)) if method.reads_baseline else None
             layers, seconds = (baseline.layers, baseline.seconds) if baseline else ((), 0.0)
             features, source = np.unique(self.preparation.source, return_inverse=True)
             data = TrainingData(
-                self.X, self.y, self.dataset.n_classes, source, self.units, self.seed, self.device, layers
+                self.X,
+                self.y,
+                self.dataset.n_classes,
+                source,
+                self.split_groups,
+                self.seed,
+                self.device,
+                layers,
             )
-            settings = self.protocol.method_settings or method.settings()
+            settings = self.config.method_settings or method.settings()
             began = time.perf_counter()
             ranking = method.rank(data, settings, progress.part(0.9 * method.reads_baseline, 1))
             ranking = replace(ranking, seconds=seconds + time.perf_counter() - began)
@@ -155,7 +162,7 @@ class Fit:
 
     def order(self, progress: Progress) -> np.ndarray:
         """The candidates, best first."""
-        return self.ranking(progress).selection_order(self.protocol.pinned, self.protocol.banned)
+        return self.ranking(progress).selection_order(self.config.pinned, self.config.banned)
 
     def train(
         self,
@@ -170,17 +177,21 @@ class Fit:
         y, validation = self.y, None
         if curves or settings.early_stopping or settings.schedule == "plateau":
             if watched is not None:
-                validation = watched, self.dataset.y[self.fold.watched]
+                validation = watched, self.dataset.y[self.fold.early_stop_rows]
             else:
-                learn, watch = deal(y, self.units, np.arange(len(y)), SHARES[:2], self.seed)
+                learn, watch = stratified_split(
+                    y, self.split_groups, np.arange(len(y)), SHARES[:2], self.seed
+                )
                 # With very few rows or groups, none can be spared without losing a class.
                 if len(watch) and len(np.unique(y[learn])) == len(np.unique(y)):
                     X, y, validation = X[learn], y[learn], (X[watch], y[watch])
         return Model.of(self._fit_network(X, y, settings, progress, validation=validation))
 
     def retrain(self, features: np.ndarray, progress: Progress) -> Model:
-        watched = None if self.fold.watched is None else self.inputs(self.fold.watched, features)
-        return self.train(self.inputs(self.fold.train, features), watched, self.protocol.small, progress)
+        watched = (
+            None if self.fold.early_stop_rows is None else self.inputs(self.fold.early_stop_rows, features)
+        )
+        return self.train(self.inputs(self.fold.train, features), watched, self.config.small, progress)
 
     def sweep(self, order: np.ndarray, ks: Sequence[int], progress: Progress) -> np.ndarray:
         """The held rows' predicted classes (ks x rows), from small networks on the first k of `order`."""
@@ -190,8 +201,8 @@ class Fit:
         columns = [slice(0, int(ends[min(k, len(ends)) - 1])) for k in ks]
         rows = sample_rows(self.dataset.y, self.fold.train, MOST_SWEEP_ROWS, self.seed)
         X, y = self.inputs(rows, order), self.dataset.y[rows]
-        trained = self._fit_network(X, y, self.protocol.small, progress, columns=columns)
-        return trained.network.probabilities(self.inputs(self.fold.held, order)).argmax(axis=2)
+        trained = self._fit_network(X, y, self.config.small, progress, columns=columns)
+        return trained.network.probabilities(self.inputs(self.fold.eval_rows, order)).argmax(axis=2)
 
     def _fit_network(
         self,

@@ -5,12 +5,12 @@ from collections.abc import Callable
 import numpy as np
 
 from fsdash.data.stratify import sample_rows
-from fsdash.evaluation.pipeline import Fit
+from fsdash.evaluation.pipeline import FoldPipeline
 
 _MOST_ROWS = 20_000
 
 
-def principal_components(fit: Fit, k: int) -> Callable[[np.ndarray], np.ndarray]:
+def principal_components(fit: FoldPipeline, k: int) -> Callable[[np.ndarray], np.ndarray]:
     """A function from row numbers to their first k components (fewer if the data has no more)."""
     from sklearn.decomposition import PCA
 

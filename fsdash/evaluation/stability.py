@@ -6,7 +6,7 @@ import numpy as np
 
 from fsdash.data.split import SplitSettings, make_folds
 from fsdash.evaluation.folds import Experiment
-from fsdash.evaluation.pipeline import Fit
+from fsdash.evaluation.pipeline import FoldPipeline
 from fsdash.evaluation.sweep import k_grid
 from fsdash.progress import Progress
 
@@ -26,8 +26,10 @@ def stability(experiment: Experiment, progress: Progress) -> Stability:
     """Each fold has its own seed. Under cross-validation these are the folds that are already ranked."""
     dataset, split = experiment.dataset, experiment.split
     rows = split.untested
-    folds = split.folds or make_folds(dataset, rows, SplitSettings(), experiment.protocol.seed)
-    orders = experiment.all([(fold, Fit.order) for fold in folds], progress, "Ranking again on other rows")
+    folds = split.folds or make_folds(dataset, rows, SplitSettings(), experiment.config.seed)
+    orders = experiment.all(
+        [(fold, FoldPipeline.order) for fold in folds], progress, "Ranking again on other rows"
+    )
     places = np.full((len(folds), dataset.n_features), dataset.n_features, dtype=np.int32)
     for place, order in zip(places, orders, strict=True):
         place[order] = np.arange(len(order))

@@ -9,7 +9,7 @@ import numpy as np
 from fsdash.data.split import Fold
 from fsdash.evaluation.folds import Experiment
 from fsdash.evaluation.measures import Scorer, confusion_matrix, most_confused_pair
-from fsdash.evaluation.pipeline import Fit
+from fsdash.evaluation.pipeline import FoldPipeline
 from fsdash.progress import Progress
 
 _GRID = (1, 2, 3, 5, 7, 10, 15, 20, 30, 40, 50, 75, 100, 150, 250, 500)
@@ -45,7 +45,7 @@ class Reference:
 
 def k_grid(experiment: Experiment) -> list[int]:
     candidates = experiment.main.candidates
-    most, least = len(candidates), experiment.protocol.least_k(candidates)
+    most, least = len(candidates), experiment.config.least_k(candidates)
     ks = range(1, most + 1) if most <= len(_GRID) else [k for k in _GRID if k <= 0.9 * most]
     return sorted({least, *(k for k in ks if k > least), *([most] if most <= _LARGEST_K else [])})
 
@@ -60,11 +60,11 @@ def sweep(experiment: Experiment, progress: Progress) -> Curve:
         rows = held_rows([folds[index] for index in sorted(done)])
         predicted, sizes = zip(*(done[index] for index in sorted(done)), strict=True)
         curve = score_curve(experiment, ks, rows, np.hstack(predicted), sizes)
-        progress.update(len(done) / len(folds), curve={experiment.protocol.method: asdict(curve)})
+        progress.update(len(done) / len(folds), curve={experiment.config.method: asdict(curve)})
     return curve
 
 
-def sweep_fold(ks: list[int], fit: Fit, progress: Progress) -> tuple[np.ndarray, int | None]:
+def sweep_fold(ks: list[int], fit: FoldPipeline, progress: Progress) -> tuple[np.ndarray, int | None]:
     """Predictions at each k, then, where the method picks a subset, at its size (which is returned too)."""
     order = fit.order(progress.part(0, 0.1))
     size = fit.ranking(progress).subset_size
@@ -100,9 +100,9 @@ def reference(experiment: Experiment, progress: Progress) -> Reference:
     return Reference(scored.scores[0], ks, random_scores, pair)
 
 
-def _reference_fold(ks: list[int], draws: int, fit: Fit, progress: Progress) -> np.ndarray:
+def _reference_fold(ks: list[int], draws: int, fit: FoldPipeline, progress: Progress) -> np.ndarray:
     baseline = fit.baseline(progress.part(0, 0.1).quiet())
-    predicted = [baseline.probabilities(fit.inputs(fit.fold.held), fit.device).argmax(axis=1)[None]]
+    predicted = [baseline.probabilities(fit.inputs(fit.fold.eval_rows), fit.device).argmax(axis=1)[None]]
     random = np.random.default_rng(fit.seed)
     for draw in range(draws):
         part = progress.part(draw / draws, (draw + 1) / draws)
@@ -111,4 +111,4 @@ def _reference_fold(ks: list[int], draws: int, fit: Fit, progress: Progress) -> 
 
 
 def held_rows(folds: Sequence[Fold]) -> np.ndarray:
-    return np.concatenate([fold.held for fold in folds])
+    return np.concatenate([fold.eval_rows for fold in folds])

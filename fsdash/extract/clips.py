@@ -12,7 +12,7 @@ import numpy as np
 from fsdash.errors import Cancelled, InputError
 from fsdash.extract.item import Item, Items, Skipped
 from fsdash.extract.settings import ClipSettings
-from fsdash.extract.source import Source
+from fsdash.extract.source import MediaFiles
 from fsdash.extract.tracking import Finished, trajectories
 from fsdash.progress import Progress
 
@@ -22,7 +22,7 @@ PICTURE_TRACKS = 200
 CONTAINERS = "avi,mov,matroska,mpeg,mpegts,mpegvideo,asf,flv,ogg,gif"
 
 
-def clip_items(source: Source, names: list[str], settings: ClipSettings, progress: Progress) -> Items:
+def clip_items(source: MediaFiles, names: list[str], settings: ClipSettings, progress: Progress) -> Items:
     """In the order of `names`. Only the calling thread touches `progress`."""
     # The decoder would print its complaints; the list of skipped clips already carries them.
     os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")

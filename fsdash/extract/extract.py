@@ -15,7 +15,7 @@ from fsdash.extract.item import Items, Skipped
 from fsdash.extract.labels import Labels, label_items
 from fsdash.extract.previews import preview_arrays
 from fsdash.extract.settings import DEFAULT_MODEL, ClipSettings, ImageSettings
-from fsdash.extract.source import Source, open_source
+from fsdash.extract.source import MediaFiles, open_source
 from fsdash.ingest.trajectory_columns import BLOCKS, COLUMNS
 from fsdash.progress import Progress
 
@@ -76,7 +76,7 @@ def extract(
 
 
 def _start(
-    files: Source,
+    files: MediaFiles,
     names: list[str],
     settings: ImageSettings | ClipSettings,
     progress: Progress,

@@ -10,7 +10,7 @@ from fsdash.extract.encoder import Encoder
 from fsdash.extract.item import Item, Items, Skipped
 from fsdash.extract.photos import open_photo, thumbnail_jpeg
 from fsdash.extract.settings import ImageSettings
-from fsdash.extract.source import Source
+from fsdash.extract.source import MediaFiles
 from fsdash.progress import Progress
 
 MAX_THREADS = 8
@@ -19,7 +19,7 @@ CPU_BATCH, GPU_BATCH = 8, 64
 
 
 def image_items(
-    source: Source, names: list[str], encoder: Encoder, settings: ImageSettings, progress: Progress
+    source: MediaFiles, names: list[str], encoder: Encoder, settings: ImageSettings, progress: Progress
 ) -> Items:
     size = settings.batch_size or (CPU_BATCH if encoder.device.type == "cpu" else GPU_BATCH)
 

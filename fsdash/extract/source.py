@@ -17,7 +17,7 @@ MAX_ZIP_BYTES = 50 * 10**9
 MAX_MEMBER_BYTES = 4 * 10**9
 
 
-class Source(Protocol):
+class MediaFiles(Protocol):
     names: list[str]  # sorted, with forward slashes
 
     def file(self, name: str) -> AbstractContextManager[Path]:
@@ -25,7 +25,7 @@ class Source(Protocol):
 
 
 @contextmanager
-def open_source(path: Path, suffixes: frozenset[str]) -> Iterator[Source]:
+def open_source(path: Path, suffixes: frozenset[str]) -> Iterator[MediaFiles]:
     if path.is_dir():
         yield _Folder(path, suffixes)
         return

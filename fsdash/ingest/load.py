@@ -13,7 +13,7 @@ from fsdash.ingest.interpretation import Interpretation, noting
 from fsdash.ingest.joins.label_file import id_columns, join_labels, read_labels
 from fsdash.ingest.joins.second_file import append_rows, read_matching
 from fsdash.ingest.options import LoadOptions
-from fsdash.ingest.readers.formats import Source, read_table
+from fsdash.ingest.readers.formats import TableSource, read_table
 from fsdash.ingest.summary import summarise
 from fsdash.ingest.table.orientation import features_in_rows, flip, name_column, runs_across, sample_columns
 from fsdash.ingest.table.table import Table
@@ -29,7 +29,7 @@ class Reading:
     summary: dict[str, Any]
 
 
-def load_dataset(source: Source, **options: Any) -> Dataset:
+def load_dataset(source: TableSource, **options: Any) -> Dataset:
     """Read a file, a folder, a data frame or "sample:NAME". The options are the fields of `LoadOptions`."""
     reading = read_source(source, LoadOptions.from_dict(options), Progress())
     if reading.dataset is None:
@@ -37,7 +37,7 @@ def load_dataset(source: Source, **options: Any) -> Dataset:
     return reading.dataset
 
 
-def read_source(source: Source, options: LoadOptions, progress: Progress) -> Reading:
+def read_source(source: TableSource, options: LoadOptions, progress: Progress) -> Reading:
     """Raises `InputError` only where there is no table to show."""
     table = read_table(source, options, progress.part(0, 0.6 if options.test else 0.85))
     problems: list[str] = []
@@ -109,7 +109,7 @@ def _add_test_file(table: Table, options: LoadOptions, progress: Progress) -> tu
     return test.n_rows, absent
 
 
-def _name(source: Source) -> str:
+def _name(source: TableSource) -> str:
     if isinstance(source, pd.DataFrame):
         return "data"
     path = Path(str(source).removeprefix(PREFIX)).resolve()

@@ -16,7 +16,7 @@ from fsdash.ingest.joins.label_file import join_labels, read_labels
 from fsdash.ingest.joins.second_file import number_around, read_matching
 from fsdash.ingest.names import hint
 from fsdash.ingest.options import LoadOptions
-from fsdash.ingest.readers.formats import Source
+from fsdash.ingest.readers.formats import TableSource
 from fsdash.ingest.table.table import Table
 from fsdash.ingest.table.tidy import clear_infinities
 from fsdash.progress import Progress
@@ -32,7 +32,7 @@ class NewRows:
 
 
 def read_new_rows(
-    source: Source, options: LoadOptions, like: Dataset, features: list[str], progress: Progress
+    source: TableSource, options: LoadOptions, like: Dataset, features: list[str], progress: Progress
 ) -> NewRows:
     """`options.labels`, where given, must hold the labels of these rows."""
     options = dataclasses.replace(options, label=options.label or like.label)

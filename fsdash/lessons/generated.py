@@ -6,8 +6,8 @@ import numpy as np
 
 from fsdash.data.dataset import Dataset
 from fsdash.data.split import MAIN, Fold
-from fsdash.data.stratify import deal
-from fsdash.evaluation.pipeline import Fit, Protocol
+from fsdash.data.stratify import stratified_split
+from fsdash.evaluation.pipeline import FitConfig, FoldPipeline
 from fsdash.network.settings import SMALL_NETWORK
 
 # These problems are easy, and a class is waiting.
@@ -19,9 +19,9 @@ def dataset_of(X: np.ndarray, y: np.ndarray) -> Dataset:
 
 
 def halves(dataset: Dataset, seed: int) -> Fold:
-    train, held = deal(dataset.y, None, np.arange(dataset.n_rows), (1, 1), seed)
+    train, held = stratified_split(dataset.y, None, np.arange(dataset.n_rows), (1, 1), seed)
     return Fold(MAIN, train, held)
 
 
-def fit_of(dataset: Dataset, fold: Fold, method: str, seed: int) -> Fit:
-    return Fit(dataset, fold, Protocol(method, small=_QUICK_NETWORK, seed=seed, device="cpu"))
+def fit_of(dataset: Dataset, fold: Fold, method: str, seed: int) -> FoldPipeline:
+    return FoldPipeline(dataset, fold, FitConfig(method, small=_QUICK_NETWORK, seed=seed, device="cpu"))

@@ -38,7 +38,7 @@ def compute(seed: int, progress: Progress) -> Trial:
             progress.update((index + turn / len(folds)) / len(WIDTHS), f"Searching {width} noise features")
             fit = fit_of(dataset, fold, "anova", seed)
             for way, order in enumerate((leaked, fit.order(progress.quiet()))):
-                right = fit.sweep(order, KS, progress.quiet()) == y[fold.held]
+                right = fit.sweep(order, KS, progress.quiet()) == y[fold.eval_rows]
                 accuracy[index, way] += right.mean(axis=1) / len(folds)
         chosen = dataset.X[:, leaked[: max(KS)]]
         towards_b = np.sign((2 * y[used] - 1) @ chosen[used])

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fsdash.charts.theme import GREEN, PALETTE, Figure, class_style, faded, figure, titled
-from fsdash.evaluation.pipeline import Fit
+from fsdash.evaluation.pipeline import FoldPipeline
 from fsdash.evaluation.projection import principal_components
 from fsdash.lessons.drawing import BARE, bars, class_dots, label, tag
 from fsdash.lessons.generated import dataset_of, fit_of, halves
@@ -41,14 +41,14 @@ def compute(seed: int, progress: Progress) -> Contest:
         dataset = dataset_of(np.hstack([sensors, lone + np.sin(angle) * apart]), y)
         fit = fit_of(dataset, halves(dataset, seed), "anova", seed)
         rounds.append(_contest(fit, progress.quiet()))
-    return Contest(y[fit.fold.held], *map(np.array, zip(*rounds, strict=True)))
+    return Contest(y[fit.fold.eval_rows], *map(np.array, zip(*rounds, strict=True)))
 
 
-def _contest(fit: Fit, progress: Progress) -> tuple[np.ndarray, list[np.ndarray], list[float], int]:
-    best, held = fit.order(progress)[:1], fit.fold.held
+def _contest(fit: FoldPipeline, progress: Progress) -> tuple[np.ndarray, list[np.ndarray], list[float], int]:
+    best, held = fit.order(progress)[:1], fit.fold.eval_rows
     kept, accuracy = [], []
     for reduce in (principal_components(fit, 1), lambda rows: fit.inputs(rows, best)):
-        model = fit.train(reduce(fit.fold.train), None, fit.protocol.small, progress)
+        model = fit.train(reduce(fit.fold.train), None, fit.config.small, progress)
         values = reduce(held)
         kept.append(values[:, 0])
         accuracy.append(float(np.mean(model.probabilities(values).argmax(axis=1) == fit.dataset.y[held])))

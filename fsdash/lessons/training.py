@@ -6,7 +6,7 @@ import numpy as np
 
 from fsdash.charts.theme import Figure, figure, titled
 from fsdash.data.samples import sample_arrays
-from fsdash.evaluation.pipeline import Fit
+from fsdash.evaluation.pipeline import FoldPipeline
 from fsdash.lessons.drawing import TRUTH, bars
 from fsdash.lessons.generated import dataset_of, fit_of, halves
 from fsdash.lessons.lesson import Choice, Computation, Frame, Lesson, Scene
@@ -42,14 +42,14 @@ def compute(seed: int, progress: Progress) -> Course:
     return Course(kinds, *map(np.array, zip(*runs, strict=True)))
 
 
-def _train(fit: Fit, penalty: float, progress: Progress) -> tuple[list[np.ndarray], list[float]]:
+def _train(fit: FoldPipeline, penalty: float, progress: Progress) -> tuple[list[np.ndarray], list[float]]:
     from fsdash.network.model import Network
     from fsdash.network.trainer import Trainer
 
     network = Network([slice(0, fit.X.shape[1])], [_WIDTH, fit.dataset.n_classes], "relu", fit.seed, "cpu")
     dropout = NetworkSettings().dropout
     trainer = Trainer(network, fit.X, fit.y, batch=_BATCH, seed=fit.seed, dropout=dropout, penalty=penalty)
-    held, truth = fit.inputs(fit.fold.held), fit.dataset.y[fit.fold.held]
+    held, truth = fit.inputs(fit.fold.eval_rows), fit.dataset.y[fit.fold.eval_rows]
     scores, accuracy = [], []
     for epoch in range(_EPOCHS + 1):
         progress.update(epoch / _EPOCHS, f"Training with a penalty of {penalty:g}")

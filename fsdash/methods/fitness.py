@@ -6,7 +6,7 @@ import numpy as np
 from sklearn import config_context
 from sklearn.svm import SVC
 
-from fsdash.data.stratify import deal
+from fsdash.data.stratify import stratified_split
 from fsdash.errors import InputError
 from fsdash.methods.ranking import TrainingData
 from fsdash.progress import Progress
@@ -29,7 +29,7 @@ class Fitness:
         # libsvm works class by class, and reads the kernel faster when the rows come that way.
         rows = np.argsort(data.y, kind="stable")
         folds: list[tuple[np.ndarray, np.ndarray]] = []
-        for held in deal(data.y, data.units, rows, [1] * _FOLDS, data.seed):
+        for held in stratified_split(data.y, data.split_groups, rows, [1] * _FOLDS, data.seed):
             fitted = rows[~np.isin(rows, held)]
             wanted = sum(len(earlier) for _, earlier in folds) < _ENOUGH_HELD_ROWS or class_weight
             if wanted and len(held) and len(np.unique(data.y[fitted])) > 1:

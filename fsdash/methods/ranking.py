@@ -18,7 +18,7 @@ class TrainingData:
     y: np.ndarray  # a class may be absent
     n_classes: int
     source: np.ndarray  # each input's feature, ascending from 0; a category has several inputs
-    units: np.ndarray | None  # groups that a method's own inner splits must keep whole
+    split_groups: np.ndarray | None  # groups that a method's own inner splits must keep whole
     seed: int
     device: str
     # The trained baseline's (weight: units x inputs, bias) by layer, for the methods that read it.

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from fsdash.data.stratify import deal
+from fsdash.data.stratify import stratified_split
 from fsdash.methods.ranking import TrainingData
 
 _ENCODING_FOLDS = 5
@@ -21,9 +21,9 @@ def sampled(data: TrainingData, most: int, most_cells: int = 1 << 24) -> tuple[T
     labels = data.y[by_class]
     turn = np.arange(len(labels)) - np.searchsorted(labels, labels)
     rows = np.sort(by_class[np.argsort(turn, kind="stable")[:most]])
-    units = None if data.units is None else data.units[rows]
+    units = None if data.split_groups is None else data.split_groups[rows]
     note = f"Measured on {most:,} of the {len(data.y):,} training rows, sampled evenly from the classes."
-    return replace(data, X=data.X[rows], y=data.y[rows], units=units), note
+    return replace(data, X=data.X[rows], y=data.y[rows], split_groups=units), note
 
 
 def one_column_each(data: TrainingData, features: slice = slice(None)) -> np.ndarray:
@@ -43,7 +43,9 @@ def encoded_category(data: TrainingData, feature: int) -> np.ndarray:
     The mix comes from other rows only, so a category gains nothing from having many levels.
     """
     levels = data.levels(feature)
-    folds = deal(data.y, data.units, np.arange(len(levels)), [1] * _ENCODING_FOLDS, data.seed)
+    folds = stratified_split(
+        data.y, data.split_groups, np.arange(len(levels)), [1] * _ENCODING_FOLDS, data.seed
+    )
     counts = np.zeros((len(folds), levels.max() + 1, data.n_classes))
     for own, rows in zip(counts, folds, strict=True):
         np.add.at(own, (levels[rows], data.y[rows]), 1)

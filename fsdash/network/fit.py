@@ -34,7 +34,7 @@ class Trained:
     seconds: float = 0.0  # in training steps alone
 
 
-class _Gauge:
+class LossMonitor:
     """Loss (with the penalty, as that is what training lowers) and accuracy of the first member on fixed rows."""
 
     def __init__(self, X: np.ndarray, y: np.ndarray, most: int, balanced: bool, device: torch.device) -> None:
@@ -109,8 +109,8 @@ class _Run:
             penalty=settings.penalty,
             balanced=self.balanced,
         )
-        on_train = _Gauge(self.X, self.y, _TRAIN_ROWS_CHECKED, self.balanced, network.device)
-        watched = self.validation and _Gauge(
+        on_train = LossMonitor(self.X, self.y, _TRAIN_ROWS_CHECKED, self.balanced, network.device)
+        watched = self.validation and LossMonitor(
             *self.validation, _VALIDATION_ROWS_CHECKED, self.balanced, network.device
         )
         ceiling = _DIVERGED_RATIO * max(on_train.read(network, settings.penalty)[0], 1.0)

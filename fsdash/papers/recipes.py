@@ -12,7 +12,7 @@ from fsdash.evaluation.comparison import Comparison, describe_predictions
 from fsdash.evaluation.embedding import embed
 from fsdash.evaluation.folds import Experiment
 from fsdash.evaluation.measures import most_confused_pair
-from fsdash.evaluation.pipeline import Fit, Model
+from fsdash.evaluation.pipeline import FoldPipeline, Model
 from fsdash.methods.table import METHODS
 from fsdash.progress import Progress
 
@@ -38,14 +38,14 @@ class Recipe:
 
 
 def _roy(experiment: Experiment, comparison: Comparison, progress: Progress) -> RecipeResult:
-    main, protocol, k = experiment.main, experiment.protocol, comparison.k
+    main, config, k = experiment.main, experiment.config, comparison.k
     order = main.order(progress.quiet())
     full, top = [], []
     for index, depth in enumerate(_DEPTHS):
         progress.update(0.25 * index, f"Networks of {depth} hidden layer(s)")
-        baseline, small = replace(protocol.baseline, layers=depth), replace(protocol.small, layers=depth)
-        known = main.known_baseline if baseline == protocol.baseline else None
-        fit = Fit(main.dataset, main.fold, replace(protocol, baseline=baseline, small=small), known)
+        baseline, small = replace(config.baseline, layers=depth), replace(config.small, layers=depth)
+        known = main.known_baseline if baseline == config.baseline else None
+        fit = FoldPipeline(main.dataset, main.fold, replace(config, baseline=baseline, small=small), known)
         full.append(_tested(fit, fit.baseline(progress.quiet()), None))
         top.append(_tested(fit, fit.retrain(order[:k], progress.quiet()), order[:k]))
     wider = order[:_ROY_WIDER_K]
@@ -89,8 +89,8 @@ def _roy(experiment: Experiment, comparison: Comparison, progress: Progress) -> 
     return RecipeResult(tables, confusions, [vars(view) for view in views])
 
 
-def _tested(fit: Fit, model: Model, features: np.ndarray | None) -> dict[str, Any]:
-    probabilities = model.probabilities(fit.inputs(fit.fold.held, features), fit.device)
+def _tested(fit: FoldPipeline, model: Model, features: np.ndarray | None) -> dict[str, Any]:
+    probabilities = model.probabilities(fit.inputs(fit.fold.eval_rows, features), fit.device)
     costs = {"weights": model.weights, "seconds_an_epoch": model.seconds_an_epoch}
     return describe_predictions(fit.dataset, [fit.fold], probabilities) | costs
 
@@ -111,11 +111,11 @@ def _liu(experiment: Experiment, comparison: Comparison, progress: Progress) -> 
         ),
     }
     settings = METHODS["genetic"].settings.from_dict({"as_printed": True})
-    printed = replace(experiment.protocol, method="genetic", method_settings=settings)
-    search, began = Fit(dataset, main.fold, printed), time.perf_counter()
+    printed = replace(experiment.config, method="genetic", method_settings=settings)
+    search, began = FoldPipeline(dataset, main.fold, printed), time.perf_counter()
     ranking = search.ranking(progress.part(0.1, 0.9))
     seconds, subset = time.perf_counter() - began, ranking.order[: ranking.subset_size]
-    test = sample_rows(dataset.y, main.fold.held, _MOST_SVM_TEST_ROWS, main.seed)
+    test = sample_rows(dataset.y, main.fold.eval_rows, _MOST_SVM_TEST_ROWS, main.seed)
 
     def svm_accuracy(features: np.ndarray | None) -> str:
         svm = SVC().fit(main.inputs(main.fold.train, features), main.y)

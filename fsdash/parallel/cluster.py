@@ -8,7 +8,7 @@ from contextvars import ContextVar
 from typing import Any
 
 from fsdash.errors import InputError
-from fsdash.parallel.threads import Result, Task, run_on_one_core
+from fsdash.parallel.threads import Result, TaskFunction, run_on_one_core
 from fsdash.progress import Progress
 
 _client: ContextVar[Any] = ContextVar("dask_client", default=None)
@@ -43,7 +43,7 @@ def is_connected() -> bool:
 
 
 def run(
-    function: Task[Result], shared: Any, items: Sequence[Any], progress: Progress
+    function: TaskFunction[Result], shared: Any, items: Sequence[Any], progress: Progress
 ) -> Iterator[tuple[int, Result]]:
     from distributed import Event
 
@@ -76,7 +76,7 @@ class _Sealed:
         return self.value
 
 
-def _remote(function: Task[Result], shared: Any, item: _Sealed, abandoned: str) -> Result:
+def _remote(function: TaskFunction[Result], shared: Any, item: _Sealed, abandoned: str) -> Result:
     from distributed import Event
 
     asked = time.monotonic()

@@ -12,7 +12,7 @@ from typing import Any
 
 from fsdash.errors import Cancelled, FsdashError
 from fsdash.memory import free_memory
-from fsdash.parallel.threads import Result, Task, run_on_one_core
+from fsdash.parallel.threads import Result, TaskFunction, run_on_one_core
 from fsdash.progress import Progress
 
 _POLL_SECONDS = 0.1
@@ -28,7 +28,7 @@ _inline_seconds = 0.0  # spent lately without a pool: many short rounds, such as
 
 
 def run(
-    function: Task[Result], shared: Any, items: Sequence[Any], progress: Progress
+    function: TaskFunction[Result], shared: Any, items: Sequence[Any], progress: Progress
 ) -> Iterator[tuple[int, Result]]:
     global _processes, _inline_last_used, _inline_seconds
     if time.monotonic() - _inline_last_used > _COLD_SECONDS:
@@ -58,7 +58,11 @@ def _size(tasks: int) -> int:
 
 
 def _pooled(
-    function: Task[Result], shared: Any, numbered: list[tuple[int, Any]], progress: Progress, size: int
+    function: TaskFunction[Result],
+    shared: Any,
+    numbered: list[tuple[int, Any]],
+    progress: Progress,
+    size: int,
 ) -> Iterator[tuple[int, Result]]:
     import joblib
 
@@ -81,7 +85,9 @@ def _pooled(
     _processes, _pool_last_used = size, time.monotonic()
 
 
-def _in_process(function: Task[Result], shared: Any, index: int, item: Any, stop: Path) -> tuple[int, Result]:
+def _in_process(
+    function: TaskFunction[Result], shared: Any, index: int, item: Any, stop: Path
+) -> tuple[int, Result]:
     return index, run_on_one_core(function, shared, item, Progress(stopped=stop.exists))
 
 

@@ -4,12 +4,17 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from fsdash.parallel import cluster, pool
-from fsdash.parallel.threads import Result, Task, inside_task, one_thread
+from fsdash.parallel.threads import Result, TaskFunction, inside_task, one_thread
 from fsdash.progress import Progress
 
 
 def run_tasks(
-    function: Task[Result], shared: Any, items: Sequence[Any], progress: Progress, *, in_turn: bool = False
+    function: TaskFunction[Result],
+    shared: Any,
+    items: Sequence[Any],
+    progress: Progress,
+    *,
+    in_turn: bool = False,
 ) -> Iterator[tuple[int, Result]]:
     """Yield `(index, function(shared, item, progress))` as each finishes. `shared` is sent once.
 

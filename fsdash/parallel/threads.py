@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from fsdash.progress import Progress
 
 Result = TypeVar("Result")
-Task = Callable[[Any, Any, Progress], Result]
+TaskFunction = Callable[[Any, Any, Progress], Result]
 
 # For the environment, before torch loads: idle threads that spin for long stall all else on a busy machine.
 BRIEF_SPIN = {"GOMP_SPINCOUNT": "20000"}
@@ -18,7 +18,7 @@ BRIEF_SPIN = {"GOMP_SPINCOUNT": "20000"}
 inside_task = ContextVar("inside_task", default=False)
 
 
-def run_on_one_core(function: Task[Result], shared: Any, item: Any, progress: Progress) -> Result:
+def run_on_one_core(function: TaskFunction[Result], shared: Any, item: Any, progress: Progress) -> Result:
     """The task's own tasks stay on that core too."""
     token = inside_task.set(True)
     try:

@@ -50,7 +50,7 @@ def report_html(study: Study) -> str:
     set_aside = defaultdict(list)
     for column, reason in dataset.excluded.items():
         set_aside[reason].append(column)
-    if banned := study.protocol.banned:
+    if banned := study.config.banned:
         set_aside["banned by the user"] = [dataset.feature_names[feature] for feature in banned]
     return _TEMPLATES.get_template("report.html").render(
         study=study,

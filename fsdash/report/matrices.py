@@ -19,7 +19,7 @@ def ranking_table(study: Study) -> pa.Table:
     table = feature_table(study, np.concatenate([order, rest]))
     table.insert(2, "Kept", table["Rank"] <= study.k)
     if len(rest):
-        reasons = np.where(np.isin(rest, study.protocol.banned), "banned", "constant in the training rows")
+        reasons = np.where(np.isin(rest, study.config.banned), "banned", "constant in the training rows")
         table["Left out"] = [None] * len(order) + reasons.tolist()
     return pa.Table.from_pandas(table, preserve_index=False)
 

@@ -68,7 +68,9 @@ class MethodsText:
         if not split.folds:
             sizes = f"{len(split.train):,} rows trained, {len(split.validation):,} validated"
             return f"{split.reason} {sizes} and {len(split.test):,} were kept for the test."
-        whole = "" if dataset.units is None else f", with each {dataset.group or dataset.clip} kept whole"
+        whole = (
+            "" if dataset.split_groups is None else f", with each {dataset.group or dataset.clip} kept whole"
+        )
         rest = "" if split.nested else f" A further {len(split.test):,} rows were kept for the test."
         return (
             f"Scores came from stratified {split.title} on {len(split.train):,} rows{whole}; preparation, "
@@ -99,14 +101,14 @@ class MethodsText:
         )
 
     def _ranking(self) -> str:
-        study, protocol = self._study, self._study.protocol
+        study, config = self._study, self._study.config
         method, chosen = study.method, _listed(study.settings.methods[study.method.id])
         text = f"Features were ranked by {method.description} {self._cite(method.citation)}"
         text += f" ({chosen})." if chosen else "."
-        if protocol.pinned:
-            text += f" The user pinned {counted(len(protocol.pinned), 'feature')}, kept at every k."
-        if protocol.banned:
-            text += f" The user banned {counted(len(protocol.banned), 'feature')}."
+        if config.pinned:
+            text += f" The user pinned {counted(len(config.pinned), 'feature')}, kept at every k."
+        if config.banned:
+            text += f" The user banned {counted(len(config.banned), 'feature')}."
         return f"{text} {study.rank().note}".strip()
 
     def _cutoff(self, comparison: Comparison) -> str:
@@ -121,7 +123,7 @@ class MethodsText:
                 f"{MEASURES[comparison.measure]} lay within one standard error of the best "
                 f"{self._cite(_SOURCES['one error'])}."
             )
-            if study.dataset.units is not None:
+            if study.dataset.split_groups is not None:
                 text += " Variation between groups that all values of k share was left out of that error."
         if study.has(steps.CURVE) and len(split.validation_folds[0].train) > MOST_SWEEP_ROWS:
             text += f" The validation curve's networks trained on a sample of {MOST_SWEEP_ROWS:,} rows."

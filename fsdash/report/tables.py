@@ -27,7 +27,7 @@ def feature_table(study: Study, features: np.ndarray) -> pd.DataFrame:
         table["Selected in folds"] = stability.frequency(study.k)[features]
     if dataset.blocks:
         table["Block"] = [dataset.blocks[feature] for feature in features]
-    if pinned := study.protocol.pinned:
+    if pinned := study.config.pinned:
         table["Pinned"] = np.isin(features, pinned)
     return table
 

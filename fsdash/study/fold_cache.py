@@ -9,7 +9,7 @@ from fsdash.study.keys import Keys
 from fsdash.study.storage.store import Store
 
 
-class FoldMemory:
+class FoldCache:
     def __init__(self, store: Store, keys: Keys) -> None:
         self._store, self._keys = store, keys
 

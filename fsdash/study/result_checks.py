@@ -13,7 +13,7 @@ from fsdash.data.chunks import spans
 from fsdash.data.dataset import TEST, Dataset
 from fsdash.data.preparation import NUMERIC, Preparation
 from fsdash.evaluation.comparison import ARMS, Comparison
-from fsdash.evaluation.control import Control
+from fsdash.evaluation.control import ShuffledControl
 from fsdash.evaluation.embedding import Embedding
 from fsdash.evaluation.measures import MEASURES
 from fsdash.evaluation.nested_cv import NestedChoice
@@ -250,7 +250,7 @@ _AGREES: dict[type, Callable[[Any, Dataset], bool]] = {
     Comparison: _comparison,
     Predictor: _predictor,
     Stability: _stability,
-    Control: lambda control, dataset: bool(control.shuffled) and _ks([control.k], dataset),
+    ShuffledControl: lambda control, dataset: bool(control.shuffled) and _ks([control.k], dataset),
     Embedding: _embedding,
     RecipeResult: _recipe,
 }

@@ -9,10 +9,10 @@ import numpy as np
 
 from fsdash.errors import InputError
 from fsdash.evaluation.comparison import Comparison, compare
-from fsdash.evaluation.control import Control, shuffled_control
+from fsdash.evaluation.control import ShuffledControl, shuffled_control
 from fsdash.evaluation.embedding import VIEWS, Embedding, embed
 from fsdash.evaluation.nested_cv import NestedChoice, nested_choice
-from fsdash.evaluation.pipeline import Fit, Model
+from fsdash.evaluation.pipeline import FoldPipeline, Model
 from fsdash.evaluation.stability import Stability, stability
 from fsdash.evaluation.sweep import Curve, Reference, reference, sweep
 from fsdash.ingest.options import LoadOptions
@@ -80,7 +80,9 @@ def _extract(study: "Study", extraction: dict[str, Any], path: Path, progress: P
         extract(kind, path, out, settings, progress, labels, device, model)
 
 
-def _on_main(work: Callable[[Fit, Progress], Result], message: str) -> Callable[["Study", Progress], Result]:
+def _on_main(
+    work: Callable[[FoldPipeline, Progress], Result], message: str
+) -> Callable[["Study", Progress], Result]:
     return lambda study, progress: study.experiment().all([(study.split.main, work)], progress, message)[0]
 
 
@@ -124,14 +126,18 @@ def _recipe(study: "Study", progress: Progress) -> RecipeResult:
 
 LOAD = Step("load", "Load the data", Loaded, lambda s: s.source.key, _load)
 BASELINE = Step(
-    "baseline", "Train the baseline", Model, lambda s: s.keys.baseline(), _on_main(Fit.baseline, "Training")
+    "baseline",
+    "Train the baseline",
+    Model,
+    lambda s: s.keys.baseline(),
+    _on_main(FoldPipeline.baseline, "Training"),
 )
 RANKING = Step(
     "ranking",
     "Rank the features",
     Ranking,
     lambda s: s.keys.ranking(),
-    _on_main(Fit.ranking, "Ranking"),
+    _on_main(FoldPipeline.ranking, "Ranking"),
     lambda s: [BASELINE] if s.method.reads_baseline else [],
 )
 CURVE = Step(
@@ -180,7 +186,7 @@ STABILITY = Step(
 CONTROL = Step(
     "control",
     "Shuffle the labels",
-    Control,
+    ShuffledControl,
     lambda s: s.keys.selection,
     lambda s, p: shuffled_control(s.experiment(), s.k, p),
     for_selection,

@@ -20,7 +20,7 @@ from fsdash.evaluation.cutoff import knee, within_one_error
 from fsdash.evaluation.embedding import Embedding
 from fsdash.evaluation.finding import finding
 from fsdash.evaluation.folds import Experiment
-from fsdash.evaluation.pipeline import Model, Protocol
+from fsdash.evaluation.pipeline import FitConfig, Model
 from fsdash.evaluation.sweep import Curve
 from fsdash.ingest.options import LoadOptions
 from fsdash.methods.ranking import Ranking
@@ -28,7 +28,7 @@ from fsdash.methods.table import METHODS, Method
 from fsdash.papers.recipes import RECIPES
 from fsdash.progress import Progress
 from fsdash.study import steps
-from fsdash.study.fold_cache import FoldMemory
+from fsdash.study.fold_cache import FoldCache
 from fsdash.study.keys import Keys
 from fsdash.study.library import Library
 from fsdash.study.settings import StudySettings
@@ -247,10 +247,10 @@ class Study:
         return _make_split(self.dataset, self.settings.split, self.settings.seed)
 
     @property
-    def protocol(self) -> Protocol:
+    def config(self) -> FitConfig:
         settings, dataset = self.settings, self.dataset
         pinned, banned = {*settings.pinned, *dataset.always_keep} - {*settings.banned}, {*settings.banned}
-        return Protocol(
+        return FitConfig(
             settings.method,
             settings.methods[settings.method],
             settings.baseline,
@@ -264,8 +264,8 @@ class Study:
     @property
     def order(self) -> np.ndarray:
         """The features that can be kept, best first. Needs the ranking."""
-        protocol = self.protocol
-        return self.rank().selection_order(protocol.pinned, protocol.banned)
+        config = self.config
+        return self.rank().selection_order(config.pinned, config.banned)
 
     @property
     def k(self) -> int:
@@ -273,7 +273,7 @@ class Study:
         ranking, order, curve = self.rank(), self.order, self.result(steps.CURVE)
         automatic = within_one_error(curve) if curve else knee(ranking.scores[order])
         k = self.settings.k or ranking.subset_size or automatic
-        return int(min(max(k, self.protocol.least_k(order)), len(order)))
+        return int(min(max(k, self.config.least_k(order)), len(order)))
 
     @property
     def extracted_file(self) -> Path:
@@ -289,7 +289,7 @@ class Study:
         return path if path.suffix.lower() == ".npz" and path.is_file() else None
 
     def experiment(self) -> Experiment:
-        return Experiment(self.dataset, self.split, self.protocol, FoldMemory(self.store, self.keys))
+        return Experiment(self.dataset, self.split, self.config, FoldCache(self.store, self.keys))
 
     # Housekeeping
 

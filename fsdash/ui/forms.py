@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 
 from fsdash.errors import FsdashError
-from fsdash.settings import Control, Settings
+from fsdash.settings import Settings, SettingSpec
 from fsdash.ui import session
 
 
@@ -53,7 +53,7 @@ def names_of(settings: Settings, *, advanced: bool) -> list[str]:
     return [name for name, control in settings.controls().items() if control.advanced == advanced]
 
 
-def _widget(control: Control, automatic: bool) -> tuple[Callable[..., Any], dict[str, Any]]:
+def _widget(control: SettingSpec, automatic: bool) -> tuple[Callable[..., Any], dict[str, Any]]:
     if control.kind is bool:
         return st.toggle, {}
     if control.choices:

@@ -37,8 +37,8 @@ def test_groups_stay_whole_in_every_part_and_fold(n_groups, one_label_each, seed
     assert [len(rows) / len(y) for rows in parts] == pytest.approx([0.7, 0.1, 0.2], abs=0.08)
     split = make_split(data, SplitSettings(scheme="cross-validation"), seed)
     for fold in split.folds + split.inner_folds():
-        assert not set(group[fold.train]) & set(group[fold.held])
-        assert set(y[fold.held]) == {0, 1}
+        assert not set(group[fold.train]) & set(group[fold.eval_rows])
+        assert set(y[fold.eval_rows]) == {0, 1}
 
 
 def test_the_files_own_split_is_followed():
@@ -53,14 +53,14 @@ def test_a_small_files_own_test_rows_stay_out_of_the_folds():
     split = make_split(planted(72, parts=np.repeat([TRAIN, TEST], [38, 34])), SplitSettings(), 0)
     assert split.test.tolist() == list(range(38, 72))
     assert not split.nested
-    assert max(max(fold.train.max(), fold.held.max()) for fold in split.folds) == 37
+    assert max(max(fold.train.max(), fold.eval_rows.max()) for fold in split.folds) == 37
 
 
 def test_small_data_is_cross_validated_and_says_why():
     split = make_split(planted(72), SplitSettings(), 0)
     assert split.title == "2 × 5-fold nested cross-validation"
     assert "7 of the rows" in split.reason
-    assert np.bincount(np.concatenate([fold.held for fold in split.folds])).tolist() == [2] * 72
+    assert np.bincount(np.concatenate([fold.eval_rows for fold in split.folds])).tolist() == [2] * 72
 
 
 def test_a_rare_class_asks_for_cross_validation_however_many_rows():

@@ -75,7 +75,7 @@ def test_copied_rows_stay_on_one_side_of_the_split(plain, random):
     data = load_dataset(pd.concat([plain] * 3).sample(frac=1, random_state=0, ignore_index=True))
     assert "120 of the 180 rows repeat" in data.notes[-1]
     for fold in make_split(data, SplitSettings(), 0).folds:
-        assert not set(data.X[fold.train, 1]) & set(data.X[fold.held, 1])
+        assert not set(data.X[fold.train, 1]) & set(data.X[fold.eval_rows, 1])
     flags = pd.DataFrame(random.integers(2, size=(60, 6))).add_prefix("has ").assign(label=plain["class"])
     assert flags.duplicated().mean() > 0.05
     assert load_dataset(flags).groups is None

@@ -3,7 +3,7 @@ import pytest
 
 from fsdash.data.dataset import Dataset
 from fsdash.data.split import MAIN, NO_ROWS, Fold
-from fsdash.evaluation.pipeline import Fit, Protocol
+from fsdash.evaluation.pipeline import FitConfig, FoldPipeline
 from fsdash.methods.ranking import TrainingData
 from fsdash.methods.table import METHODS
 from fsdash.network.settings import NetworkSettings
@@ -27,8 +27,10 @@ def ranked():
             },
         )
         settings = METHODS[method].settings.from_dict(QUICK.get(method, {}))
-        protocol = Protocol(method, settings, NetworkSettings(width=32), seed=seed, device="cpu")
-        return Fit(dataset, Fold(MAIN, np.arange(len(y)), NO_ROWS), protocol).ranking(progress or Progress())
+        config = FitConfig(method, settings, NetworkSettings(width=32), seed=seed, device="cpu")
+        return FoldPipeline(dataset, Fold(MAIN, np.arange(len(y)), NO_ROWS), config).ranking(
+            progress or Progress()
+        )
 
     return rank
 

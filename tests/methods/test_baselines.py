@@ -36,6 +36,6 @@ def test_a_sample_keeps_a_rare_class_whole_and_says_so(training, planted):
     data = training(planted(1000)[0], y, units=np.arange(1000))
     sample, note = sampled(data, 100)
     assert list(np.bincount(sample.y)) == [90, 10]
-    assert np.array_equal(sample.X, data.X[sample.units])
+    assert np.array_equal(sample.X, data.X[sample.split_groups])
     assert "100 of the 1,000" in note
     assert sampled(data, 1000) == (data, "")

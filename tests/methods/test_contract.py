@@ -88,7 +88,7 @@ def data(training, planted):
 
 @every_method
 def test_input_is_untouched_and_progress_only_advances(method, data):
-    arrays = [data.X, data.y, data.units, *(array for layer in data.baseline for array in layer)]
+    arrays = [data.X, data.y, data.split_groups, *(array for layer in data.baseline for array in layer)]
     before, fractions = [array.copy() for array in arrays], []
     METHODS[method].rank(data, METHODS[method].settings(), Progress(lambda done, *_: fractions.append(done)))
     assert all(map(np.array_equal, arrays, before))

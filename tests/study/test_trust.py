@@ -88,7 +88,7 @@ def test_a_folds_k_is_chosen_without_its_rows():
     data = planted(90, 8)
     study = Study.create(data).configure(method="anova", **QUICK, **FEW_FOLDS)
     X = data.X.copy()
-    X[study.split.folds[0].held] = np.random.default_rng(1).normal(size=(30, 8))
+    X[study.split.folds[0].eval_rows] = np.random.default_rng(1).normal(size=(30, 8))
     other = Study.create(replace(data, X=X)).configure(**study.settings.to_dict())
     assert other.run(steps.NESTED).ks[0] == study.run(steps.NESTED).ks[0]
 

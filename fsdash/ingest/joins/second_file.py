@@ -9,15 +9,15 @@ from fsdash.errors import InputError
 from fsdash.ingest.limits import check_shape
 from fsdash.ingest.names import numbered
 from fsdash.ingest.options import LoadOptions
-from fsdash.ingest.readers.formats import Source, read_table
+from fsdash.ingest.readers.formats import TableSource, read_table
 from fsdash.ingest.table.orientation import flip, runs_across
 from fsdash.ingest.table.table import Table
-from fsdash.ingest.table.text_cells import Words
+from fsdash.ingest.table.text_cells import TextCells
 from fsdash.ingest.table.tidy import clear_summary_rows
 from fsdash.progress import Progress
 
 
-def read_matching(source: Source, options: LoadOptions, names: list[str], progress: Progress) -> Table:
+def read_matching(source: TableSource, options: LoadOptions, names: list[str], progress: Progress) -> Table:
     """Laid out so that `names` are its columns, whichever way the file has them."""
     own = dataclasses.replace(options, sheet=None)
     table = read_table(source, own, progress)
@@ -59,7 +59,7 @@ def append_rows(table: Table, test: Table) -> list[str]:
     added = np.full((test.n_rows, len(table.names)), 0 if test.omits_zeros else np.nan, dtype=np.float32)
     added[:, shared] = test.matrix(np.arange(test.n_rows), source[shared])
     words = test.words.recoded(test.words.codes[:, source[shared]]).placed(shared, len(table.names))
-    table.words = Words.joined([table.words, words], axis=0)
+    table.words = TextCells.joined([table.words, words], axis=0)
     table.annotations = np.vstack([table.annotations, added[:, table.width :]])
     table.numbers = np.vstack([table.numbers, added[:, : table.width]])
     return [] if test.omits_zeros else [table.names[column] for column in np.flatnonzero(source < 0)]

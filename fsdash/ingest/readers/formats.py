@@ -36,7 +36,7 @@ from fsdash.ingest.table.table import Table
 from fsdash.ingest.table.tidy import clear_margins
 from fsdash.progress import Progress
 
-Source: TypeAlias = str | Path | pd.DataFrame
+TableSource: TypeAlias = str | Path | pd.DataFrame
 Reader = Callable[[Path, LoadOptions, Progress], Table]
 
 _HDF5 = b"\x89HDF\r\n\x1a\n"
@@ -59,7 +59,7 @@ _LIBSVM_LINE = re.compile(r"[-+\d.,eE]++(\s++(qid|\d++):[-+\w.]++)*+\s*+(#.*)?")
 _DEEPEST_PACKING = 3
 
 
-def read_table(source: Source, options: LoadOptions, progress: Progress) -> Table:
+def read_table(source: TableSource, options: LoadOptions, progress: Progress) -> Table:
     if isinstance(source, pd.DataFrame):
         return _labelled("data frame", frames.read_frame(source, options, progress))
     if str(source).startswith(samples.PREFIX):

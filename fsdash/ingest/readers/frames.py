@@ -16,7 +16,7 @@ from fsdash.ingest.options import LoadOptions
 from fsdash.ingest.table.cells import decimal_mark, number, spell
 from fsdash.ingest.table.measurements import read_measurements
 from fsdash.ingest.table.table import Table
-from fsdash.ingest.table.text_cells import Words, parse_cells
+from fsdash.ingest.table.text_cells import TextCells, parse_cells
 from fsdash.progress import Progress
 
 CELLS_A_CHUNK = 1 << 21
@@ -41,7 +41,7 @@ class TableBuilder:
         self.exact = self._wanted.copy()
         self.exact[[0, -1]] = True
         self._numbers = np.empty((0, len(names)), dtype=np.float32)
-        self._words: list[Words] = []
+        self._words: list[TextCells] = []
 
     def judge_by(self, columns: Sequence[Sequence[str]]) -> None:
         """Decide from a few cells of each column which ones hold codes, and which only measurements."""
@@ -64,7 +64,7 @@ class TableBuilder:
     def add_cells(self, rows: Sequence[Sequence[Any]]) -> None:
         self._add(*self._parse(np.array(rows, dtype=object).reshape(len(rows), len(self.names)), self.exact))
 
-    def _parse(self, cells: np.ndarray, exact: np.ndarray) -> tuple[np.ndarray, Words]:
+    def _parse(self, cells: np.ndarray, exact: np.ndarray) -> tuple[np.ndarray, TextCells]:
         # True equals 1, so the two would be taken for one value.
         truths = np.frompyfunc(type, 1, 1)(cells) == np.array(bool)
         cells[truths] = np.where(cells[truths], "True", "False")
@@ -79,7 +79,7 @@ class TableBuilder:
         self.decimal, note = decimal_mark(columns, separator)
         self.notes += [note] if note else []
 
-    def _add(self, numbers: np.ndarray, words: Words) -> None:
+    def _add(self, numbers: np.ndarray, words: TextCells) -> None:
         self.rows += len(numbers)
         # What is already held no longer counts as free, and one more copy of it is still to come.
         check_shape(self.rows, len(self.names), bytes_a_cell=4)
@@ -91,7 +91,7 @@ class TableBuilder:
     def table(self) -> Table:
         if not self.rows:
             raise InputError("The file has column names but no rows. Save it again with its data.")
-        table = Table.of(self._numbers, self.names, Words.joined(self._words, axis=0))
+        table = Table.of(self._numbers, self.names, TextCells.joined(self._words, axis=0))
         table.named, table.notes = self.named, self.notes
         read_measurements(table, self.decimal or ".")
         return table

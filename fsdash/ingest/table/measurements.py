@@ -6,7 +6,7 @@ import numpy as np
 
 from fsdash.ingest.table.cells import number
 from fsdash.ingest.table.table import Table
-from fsdash.ingest.table.text_cells import Words
+from fsdash.ingest.table.text_cells import TextCells
 from fsdash.wording import counted, listing
 
 _UNIT = (
@@ -45,7 +45,7 @@ def read_measurements(table: Table, decimal: str) -> None:
         with_unit += [table.names[column]] * (units != {None})
         with_limit += [table.names[column]] * bool(bounded)
         limits += bounded
-    table.words = Words(codes, np.tile(words.texts, 2), np.append(words.values, spelled))
+    table.words = TextCells(codes, np.tile(words.texts, 2), np.append(words.values, spelled))
     if with_unit:
         table.notes.append(f"Read as numbers, without their unit: {listing(with_unit)}.")
     if with_limit:

@@ -11,7 +11,7 @@ from fsdash.data.chunks import spans
 from fsdash.errors import InputError
 from fsdash.ingest.names import distinct, numbered
 from fsdash.ingest.table.cells import spell
-from fsdash.ingest.table.text_cells import Words, parse_cells
+from fsdash.ingest.table.text_cells import TextCells, parse_cells
 from fsdash.wording import suggestion
 
 
@@ -21,7 +21,7 @@ class Table:
 
     names: list[str]
     numbers: np.ndarray  # the main matrix, float32, with NaN for a gap or a word
-    words: Words  # covers the annotations too
+    words: TextCells  # covers the annotations too
     annotations: np.ndarray  # their numbers, kept apart so that attaching one copies no matrix
     format: str = ""
     named: bool = True  # False where the names are only the columns' numbers
@@ -40,14 +40,14 @@ class Table:
     notes: list[str] = field(default_factory=list)
 
     @classmethod
-    def of(cls, numbers: np.ndarray, names: list[str] | None = None, words: Words | None = None) -> Self:
+    def of(cls, numbers: np.ndarray, names: list[str] | None = None, words: TextCells | None = None) -> Self:
         with np.errstate(over="ignore"):
             numbers = np.asarray(numbers, dtype=np.float32)
         rows, width = numbers.shape
         return cls(
             [numbered(position) for position in range(width)] if names is None else distinct(names),
             numbers,
-            words or Words.none(numbers.shape),
+            words or TextCells.none(numbers.shape),
             np.empty((rows, 0), dtype=np.float32),
             named=names is not None,
         )
@@ -120,7 +120,7 @@ class Table:
             for values in columns.values()
         ]
         self.annotations = np.hstack([self.annotations, *(numbers for numbers, _ in parsed)])
-        self.words = Words.joined([self.words, *(words for _, words in parsed)], axis=1)
+        self.words = TextCells.joined([self.words, *(words for _, words in parsed)], axis=1)
         self.names = self.names + names
         return names
 

@@ -14,7 +14,7 @@ _NUMBER_TYPES = (int, float, np.integer, np.floating)
 
 
 @dataclass(frozen=True)
-class Words:
+class TextCells:
     codes: sparse.csc_array  # rows x columns; 0 is no word, and any other code an index into `texts`
     texts: np.ndarray  # objects; the first is ""
     values: np.ndarray  # the float64 number that each text spells, or NaN
@@ -60,7 +60,7 @@ class Words:
         return codes
 
 
-def parse_cells(cells: np.ndarray, exact: np.ndarray, decimal: str = ".") -> tuple[np.ndarray, Words]:
+def parse_cells(cells: np.ndarray, exact: np.ndarray, decimal: str = ".") -> tuple[np.ndarray, TextCells]:
     """A grid of Python objects as float32 numbers and words. `exact` columns keep their numbers' text too."""
     try:
         flat, uniques = pd.factorize(cells.ravel())
@@ -78,7 +78,7 @@ def parse_cells(cells: np.ndarray, exact: np.ndarray, decimal: str = ".") -> tup
     stored.data = renumbered[1:].astype(np.int32)
     texts = np.array([spell(items[code]) for code in used], dtype=object)
     with np.errstate(over="ignore"):
-        return values.astype(np.float32)[codes], Words(stored, texts, values[used])
+        return values.astype(np.float32)[codes], TextCells(stored, texts, values[used])
 
 
 def _number_or_text(item: Any) -> Any:

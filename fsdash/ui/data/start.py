@@ -13,6 +13,7 @@ from fsdash.study.library import Entry
 from fsdash.study.source import Source
 from fsdash.study.study import Study
 from fsdash.ui import jobs, session, text
+from fsdash.ui.data import media
 from fsdash.ui.forms import bound, saving
 from fsdash.ui.hosting import hosting
 from fsdash.ui.uploads import start_with_uploads, stored, typed_path, uploader
