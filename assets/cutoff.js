@@ -14,12 +14,13 @@ function interpolate(x, xs, ys, scale = (value) => value) {
 function readout({ shares, curve, allScore, count }, k) {
   const parts = [`${percent(k / count)} of the features`];
   if (shares) parts.push(`${percent(interpolate(k, shares.ranks, shares.values))} of total ${shares.name}`);
+  const shown = curve?.percent === false ? (value) => value.toFixed(3) : percent;
   if (curve && k <= curve.ks.at(-1)) {
     const [score, error] = [curve.scores, curve.errors].map((ys) => interpolate(k, curve.ks, ys, Math.log));
     const about = curve.ks.includes(k) ? "" : "about ";
-    parts.push(`validation ${curve.measure} ${about}${percent(score)} ± ${(100 * error).toFixed(1)}`);
+    parts.push(`validation ${curve.measure} ${about}${shown(score)} ± ${shown(error).replace("%", "")}`);
   }
-  if (allScore !== null) parts.push(`all features ${percent(allScore)}`);
+  if (curve && allScore !== null) parts.push(`all features ${shown(allScore)}`);
   return parts.join("  ·  ");
 }
 
@@ -107,7 +108,18 @@ class Cutoff {
         panel(this.curve, figures[1], 0.58, {}, { t: 30, b: 46 }),
       ]);
     }
-    if (this.axis) this.move(this.k, document.activeElement === this.typed && this.typed.value !== String(this.shown));
+    if (!this.axis) return;
+    const typing = document.activeElement === this.typed && this.typed.value !== String(this.shown ?? "");
+    this.k === null ? this.showUnchosen(typing) : this.move(this.k, typing);
+  }
+
+  showUnchosen(typing) {
+    Object.assign(this.handle.style, { top: "8px", bottom: "46px", left: `${this.axis._offset}px` });
+    this.dropped.style.height = 0;
+    this.handle.ariaValueNow = this.shown = null;
+    this.handle.firstElementChild.textContent = "◂ ? ▸";
+    if (!typing) this.typed.value = "";
+    this.readout.textContent = "not chosen yet";
   }
 
   // Plotly offers no public way from pixels to data.

@@ -26,7 +26,7 @@ def report(title: str, method: str, datasets: list[Dataset]) -> None:
             comparison = (
                 Study.create(data, folder).configure(method=method, seed=seed, split={"repeats": 1}).compare()
             )
-        areas.append(comparison.arms["selected"]["measures"]["auc"][0])
+        areas.append(comparison.arms["selected"].measures["auc"][0])
         alarms += comparison.signal
     row(
         title,

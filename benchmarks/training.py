@@ -42,7 +42,7 @@ def epochs(
         trained = fit_network(
             X, fit.y, fit.dataset.n_classes, settings, seed=seed, device=device, progress=Progress()
         )
-        return float(np.mean(trained.network.probabilities(X_held)[0].argmax(axis=1) == y_held))
+        return float(np.mean(trained.network.outputs(X_held)[0].argmax(axis=1) == y_held))
 
     def usual(seed: int) -> float:
         return plain.accuracy(plain.train(X, fit.y, settings, device, seed), X_held, y_held, device)

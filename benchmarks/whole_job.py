@@ -57,7 +57,7 @@ def plain_har(path: Path, ks: list[int]) -> float:
 
 def own_study(source: Path, folder: Path, method: str, scores: list[float]) -> Study:
     study = Study.create(source, tempfile.mkdtemp(dir=folder)).configure(method=method)
-    scores.append(study.compare().arms["selected"]["measures"]["accuracy"][0])
+    scores.append(study.compare().arms["selected"].measures["accuracy"][0])
     return study
 
 

@@ -18,7 +18,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from fsdash.data.dataset import Dataset
 from fsdash.data.split import MAIN, NO_ROWS, Fold
 from fsdash.errors import InputError
-from fsdash.evaluation.nested_cv import auto_k
+from fsdash.evaluation.nested_cv import validation_curve
 from fsdash.evaluation.pipeline import FitConfig, FoldPipeline
 from fsdash.methods.table import method_named
 from fsdash.network.settings import NetworkSettings
@@ -68,12 +68,10 @@ class FeatureSelector(SelectorMixin, BaseEstimator):
         """`X` may have gaps, and a DataFrame text columns. Inner splits keep each of `groups` whole."""
         config = self._config()
         dataset = self._dataset(X, y, groups)
-        ranking = FoldPipeline(dataset, Fold(MAIN, np.arange(dataset.n_rows), NO_ROWS), config).ranking(
-            Progress()
-        )
-        k = (ranking.subset_size or _chosen_k(dataset, config)) if self.k == "auto" else int(self.k)
-        self.ranking_, self.order_, self.scores_ = ranking, ranking.order, ranking.scores
-        self.k_ = min(k, dataset.n_features)
+        pipeline = FoldPipeline(dataset, Fold(MAIN, np.arange(dataset.n_rows), NO_ROWS), config)
+        self.ranking_ = ranking = pipeline.ranking(Progress())
+        self.order_, self.scores_ = ranking.order, ranking.scores
+        self.k_ = min(_chosen_k(pipeline) if self.k == "auto" else int(self.k), dataset.n_features)
         return self
 
     def _config(self) -> FitConfig:
@@ -145,10 +143,13 @@ def _coded(frame: pd.DataFrame) -> tuple[np.ndarray, dict[str, list[str]]]:
     return values, categories
 
 
-def _chosen_k(dataset: Dataset, config: FitConfig) -> int:
-    # A class with one row or group cannot be both learnt and checked, so it has no say in k.
+def _chosen_k(pipeline: FoldPipeline) -> int:
+    dataset, rule = pipeline.dataset, pipeline.config.rule
+    if not rule.needs_curve:
+        return rule.select(pipeline.evidence(Progress())).k
+    # A class with one row or group cannot be both learnt and checked, so it plays no part in choosing k.
     units = np.arange(dataset.n_rows) if dataset.split_groups is None else dataset.split_groups
-    counts = np.bincount(np.unique([dataset.y, units], axis=1)[0])
+    counts = np.bincount(np.unique([dataset.strata, units], axis=1)[0])
     if (counts >= 3).sum() < 2:
         warnings.warn(
             'k="auto" needs two classes with three rows (or groups) each, so every feature is kept. '
@@ -157,7 +158,9 @@ def _chosen_k(dataset: Dataset, config: FitConfig) -> int:
         )
         return dataset.n_features
     if (counts == 1).any():
-        rows = counts[dataset.y] > 1
+        rows = counts[dataset.strata] > 1
         groups = None if dataset.groups is None else dataset.groups[rows]
         dataset = replace(dataset, X=dataset.X[rows], y=dataset.y[rows], groups=groups)
-    return auto_k(dataset, config, Progress())
+    return rule.select(
+        pipeline.evidence(Progress(), validation_curve(dataset, pipeline.config, Progress()))
+    ).k

@@ -17,3 +17,7 @@ def suggestion(name: str, names: Sequence[str]) -> str:
 
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}" + ("" if count == 1 else "es" if noun.endswith("s") else "s")
+
+
+def spread(counts: Sequence[int]) -> str:
+    return f"{min(counts):,}" + (f" to {max(counts):,}" if max(counts) > min(counts) else "")

@@ -4,17 +4,20 @@ from fsdash.charts.comparison import confusion_chart, control_chart, interval_ch
 from fsdash.evaluation.comparison import Comparison
 from fsdash.evaluation.control import SHUFFLES
 from fsdash.evaluation.finding import has_signal
-from fsdash.evaluation.measures import MEASURES, measure_title
-from fsdash.report.tables import comparison_caption, comparison_table, repeated_testing_warning
+from fsdash.report.tables import (
+    comparison_caption,
+    comparison_table,
+    repeated_testing_warning,
+    selection_text,
+)
 from fsdash.study import plans, steps
+from fsdash.targets.table import MEASURES
 from fsdash.ui import jobs, page, session, text
 from fsdash.ui.chart import chart
 from fsdash.ui.forms import settings_form
-from fsdash.wording import counted
+from fsdash.wording import listing
 
-actions = page.header(
-    "Compare", "A small network is retrained on the selection and on its rivals, then tested."
-)
+actions = page.header("Compare", "The same model is trained on the selection and on its rivals, then tested.")
 study = page.require_ranking()
 comparison, control = study.result(steps.COMPARISON), study.result(steps.CONTROL)
 classes = study.dataset.class_names
@@ -31,33 +34,41 @@ with actions:
 
 if comparison is None:
     session.redraw_if_damaged()
-    chosen = f"the top {counted(study.k, 'feature')} by {study.method.title}"
     text.notice(
-        f"Retraining on {chosen}. The sidebar shows the progress."
+        "Retraining. The sidebar shows the progress."
         if running
-        else f"Ready to test {chosen}. Settle the cutoff first: test rows are best used once."
+        else "Ready to test the selection. Settle the cutoff first: test rows are best used once."
     )
+    text.caption(selection_text(study))
     st.stop()
 
-worse = comparison.arms["selected"]["difference"][comparison.measure][2] < 0
+worse = (difference := comparison.arms["selected"].difference[comparison.measure]) and difference.high < 0
 text.notice(study.finding(), "finding" if has_signal(comparison, control) and not worse else "warning")
+text.caption(f"{selection_text(study)} · kept: {listing(study.select(), 8)}")
 if warning := repeated_testing_warning(study):
     text.notice(warning, "warning")
 
 
 def scores(comparison: Comparison) -> None:
     picture, choice = st.columns([5, 1], vertical_alignment="center")
-    measure = choice.radio("Measure", list(MEASURES), list(MEASURES).index(comparison.measure), measure_title)
+    names = list(study.dataset.target.measures)
+    meanings = "\n\n".join(f"**{MEASURES[name].title}** is {MEASURES[name].meaning}." for name in names)
+    measure = choice.radio(
+        "Measure", names, names.index(comparison.measure), lambda name: MEASURES[name].title, help=meanings
+    )
     with picture:
         chart(
-            interval_chart(comparison, measure), "intervals", f"Test {MEASURES[measure]} of each choice", 270
+            interval_chart(comparison, measure),
+            "intervals",
+            f"Test {MEASURES[measure].name} of each choice",
+            70 + 40 * len(comparison.arms),
         )
     st.dataframe(comparison_table(comparison), hide_index=True)
     text.caption(comparison_caption(study, comparison))
 
 
 def confusions(comparison: Comparison) -> None:
-    by_clip = "clip_confusion" in comparison.arms["all"] and st.toggle(
+    by_clip = "clip" in comparison.arms["all"].details.confusions and st.toggle(
         "By clip", help="Each clip's rows vote."
     )
     arms = list(comparison.arms)
@@ -66,7 +77,7 @@ def confusions(comparison: Comparison) -> None:
             arm = st.selectbox(
                 f"Matrix {default}", arms, arms.index(default), comparison.title, label_visibility="collapsed"
             )
-            matrix = comparison.arms[arm]["clip_confusion" if by_clip else "confusion"]
+            matrix = comparison.arms[arm].details.confusions["clip" if by_clip else "row"]
             height = 400 if len(classes) <= 15 else 540
             chart(
                 confusion_chart(matrix, classes), f"confusion {default}", f"Confusion matrix, {arm}", height
@@ -90,8 +101,8 @@ def two_classes(comparison: Comparison) -> None:
 
 def shuffled_labels(comparison: Comparison) -> None:
     text.caption(
-        f"The ranking and retraining are repeated {SHUFFLES} times with the labels shuffled, which destroys any "
-        "signal. Real labels should beat every one."
+        f"Ranking, retraining and the choice of k are repeated {SHUFFLES} times with the labels shuffled, "
+        "which destroys any signal. Real labels should beat every one."
     )
     if control:
         text.notice(control.verdict, "info" if control.signal else "warning")
@@ -101,7 +112,7 @@ def shuffled_labels(comparison: Comparison) -> None:
 
 
 sections = {"Scores": scores, "Confusion": confusions}
-sections |= {"ROC and precision-recall": two_classes} if "curves" in comparison.arms["all"] else {}
+sections |= {"ROC and precision-recall": two_classes} if comparison.arms["all"].details.curves else {}
 sections |= {"Shuffled labels": shuffled_labels}
 with page.open_tab(list(sections), "compare tabs") as name:
     sections[name](comparison)

@@ -2,25 +2,29 @@ import streamlit as st
 
 from fsdash.charts.cutoff import LOG_AXIS_FROM, curve_chart, drawn_ranks, k_axis, score_chart
 from fsdash.charts.theme import numbers
-from fsdash.evaluation import cutoff
-from fsdash.evaluation.measures import MEASURES
 from fsdash.evaluation.pipeline import MOST_SWEEP_ROWS
-from fsdash.evaluation.sweep import Curve
 from fsdash.jobs.tickets import Job
 from fsdash.methods.table import METHODS
+from fsdash.selection.curve import Curve
+from fsdash.selection.share import cumulative_share
+from fsdash.selection.table import Rule, rules_for
 from fsdash.study import plans, steps
+from fsdash.targets.table import MEASURES
 from fsdash.ui import jobs, page, text
 from fsdash.ui.chart import cutoff_chart
 from fsdash.ui.cutoff import kept_features
 from fsdash.ui.forms import bound, saving
+from fsdash.validation import validated
 
 actions = page.header(
     "Cutoff", "Drag the line to choose how many features to keep. Test rows play no part here."
 )
 study = page.require_ranking()
-method, ranking, order, k = study.method, study.rank(), study.order, study.k
-scores, curve, reference = ranking.scores[order], study.result(steps.CURVE), study.result(steps.REFERENCE)
-chosen_k = study.settings.k
+method, settings, evidence, selection = study.method, study.settings, study.evidence, study.selection
+assert evidence is not None
+scores, curve, reference = evidence.scores, evidence.curve, study.result(steps.REFERENCE)
+count, k, measure = len(scores), selection and selection.k, MEASURES[steps.experiment(study).measure]
+least = max(1, evidence.n_pinned)
 rival = study.variant(method=plans.RIVAL).result(steps.CURVE) if method.id != plans.RIVAL else None
 
 with actions:
@@ -38,33 +42,37 @@ with actions:
     page.next_step("Retrain and compare", "compare", study, plans.for_comparison(study))
 
 
-def suggestion(label: str, value: int, reason: str, *, automatic: bool = False) -> None:
-    chosen = (study.settings.k is None) if automatic else study.settings.k == value
-    choose = saving(study.configure, k=None if automatic else value)
-    icon = ":material/check:" if chosen else None
-    st.button(f"{label}: **{value:,}**", key=label, help=reason, on_click=choose, icon=icon)
+def suggestion(rule: Rule, value: int) -> None:
+    title, reason = (
+        words.format(share=settings.share) for words in (rule.title, f"Keep {rule.description}.")
+    )
+    icon = ":material/check:" if selection and selection.rule == rule.id else None
+    choose = saving(study.configure, k=None, rule=rule.id)
+    st.button(f"{title}: **{value:,}**", key=f"rule {rule.id}", help=reason, on_click=choose, icon=icon)
 
 
 with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
-    if ranking.subset_size:
-        suggestion(
-            "The search's subset", ranking.subset_size, "The best individual that was found.", automatic=True
-        )
-    if curve:
-        reason = "The smallest k that scores within one standard error of the best k."
-        suggestion("Within 1 SE", cutoff.within_one_error(curve), reason, automatic=not ranking.subset_size)
+    for rule in rules_for(method):
+        if curve or not rule.needs_curve:
+            suggestion(rule, rule.select(evidence).k)
     if method.additive:
-        suggestion("Knee", cutoff.knee(scores), "Where the sorted curve bends from steep to flat.")
-        share = st.session_state.get("share", cutoff.DEFAULT_SHARE)
-        reason = f"The fewest features that hold this share of the total {method.score_name}."
-        suggestion(f"{share:.0%} of total", cutoff.share_of_total(scores, share), reason)
         with st.popover("Share", type="tertiary"):
-            shares = [0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99]
-            st.select_slider("Share of the total", shares, cutoff.DEFAULT_SHARE, "{:.0%}".format, key="share")
-    if curve and rival and cutoff.clearly_better(rival, curve, k):
+            shares = {
+                "options": sorted({0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, settings.share}),
+                "format_func": "{:.0%}".format,
+            }
+            bound(
+                st.select_slider,
+                "Share of the total",
+                "share",
+                settings.share,
+                lambda new: study.configure(share=new),
+                **shares,
+            )
+    if curve and rival and k and rival.clearly_beats(curve, k):
         st.space("stretch")
-        lead = 100 * (rival.at(k)[0] - curve.at(k)[0])
-        label = f":orange[**Pruning is {lead:.0f} points better at k = {k:,}.**] Switch"
+        lead = measure.lead(rival.at(k).score - curve.at(k).score)
+        label = f":orange[**Pruning is {lead} better at k = {k:,}.**] Switch"
         st.button(
             label,
             key="switch",
@@ -74,35 +82,45 @@ with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
 
 
 def draw(running: Job | None) -> None:
-    if study.settings.k != chosen_k:
+    if study.settings.k != settings.k:
         st.rerun()  # the line moved while only this chart was being redrawn
     partial = running and running.live.get("curve", {}).get(method.id)
-    own = study.result(steps.CURVE) or (Curve(**partial) if partial else None)
+    own = study.result(steps.CURVE) or (validated(Curve, partial) if partial else None)
     curves = {name: each for name, each in ((method.id, own), (plans.RIVAL, rival)) if each}
-    ranks = drawn_ranks(len(order))
-    shares = {"ranks": ranks.tolist(), "values": numbers(cutoff.cumulative_share(scores)[ranks - 1])}
+    ranks = drawn_ranks(count)
+    shares = {"ranks": ranks.tolist(), "values": numbers(cumulative_share(scores)[ranks - 1])}
     data = {
         "k": k,
-        "count": len(order),
-        "least": study.config.least_k(order),
-        "log": len(order) >= LOG_AXIS_FROM,
-        "axes": [k_axis(len(order), log) for log in (False, True)],
+        "count": count,
+        "least": least,
+        "log": count >= LOG_AXIS_FROM,
+        "axes": [k_axis(count, log) for log in (False, True)],
         "figures": [
             score_chart(scores, method.id),
-            curve_chart(curves, reference, len(order), banded=method.id),
+            curve_chart(curves, reference, measure, count, banded=method.id),
         ],
         "shares": shares | {"name": method.score_name} if method.additive else None,
-        "curve": own and vars(own) | {"measure": MEASURES[own.measure]},
-        "allScore": reference and reference.all_score,
+        "curve": own and vars(own) | {"measure": measure.name, "percent": measure.is_share},
+        "allScore": reference and reference.beside(own, count),
     }
     cutoff_chart(data, lambda dragged: study.configure(k=dragged))
 
 
 jobs.live(study, plans.Task(steps.CURVE.id), draw)
-remarks = ["The band is one standard error.", f"{study.split.title}.", study.split.reason, ranking.note]
-if unranked := study.dataset.n_features - len(order):
+remarks = [
+    "The band is one standard error.",
+    f"{study.split.title}.",
+    study.split.reason,
+    evidence.ranking.note,
+]
+if unranked := study.dataset.n_features - count:
     remarks.append(f"Left out as banned, or constant in the training rows: {unranked:,}.")
 if len(study.split.train) > MOST_SWEEP_ROWS:
     remarks.append(f"The lower chart's networks train on a sample of {MOST_SWEEP_ROWS:,} rows.")
 text.caption(" ".join(remarks))
-kept_features.draw(study, order, k)
+if selection:
+    kept_features.draw(study, selection)
+else:
+    text.notice(
+        "No k is chosen yet. It is suggested when the curve is complete, or you can drag the line now."
+    )

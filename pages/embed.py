@@ -4,6 +4,7 @@ from fsdash.charts.embedding import colouring, embedding_chart
 from fsdash.evaluation.embedding import ALGORITHMS, VIEWS
 from fsdash.extract import previews
 from fsdash.study import plans, steps
+from fsdash.study.loading import media_file
 from fsdash.ui import jobs, page, text
 from fsdash.ui.chart import chart
 from fsdash.ui.forms import bound, saving
@@ -56,7 +57,7 @@ if dataset.n_classes > 2:
             "Most confused pair",
             on_click=saving(study.configure, embedded_classes=pair),
             disabled=not pair,
-            help="The two classes that the baseline mixes up most on validation rows.",
+            help="The two classes that the model on all features mixes up most on validation rows.",
         )
 
 views = [view for view in VIEWS if view in picked]
@@ -86,7 +87,7 @@ for cell, (view, embedding) in zip(cells, embeddings.items(), strict=False):
                 f"embedding {view}",
                 f"{ALGORITHMS[settings.embedding]} of {embedding.title}",
                 revision=study.name_of(steps.EMBEDDINGS[view]),
-                on_click=lambda row: st.session_state.update(point=(study.keys.dataset, row)),
+                on_click=lambda row: st.session_state.update(point=(study.content_key, row)),
             )
 
 if drawn := next((embedding for embedding in embeddings.values() if embedding and len(embedding.rows)), None):
@@ -102,25 +103,23 @@ if drawn := next((embedding for embedding in embeddings.values() if embedding an
     caution = (
         ""
         if drawn.held_out
-        else " The features were chosen on these rows, which flatters them: trust Compare."
+        else " The features were chosen on these rows, so the picture is optimistic: trust Compare."
     )
     text.caption(
         f"{sampled} {drawn.available:,} {which}. Separation is how often a point's five nearest neighbours "
         f"in the picture vote for its class.{caution}"
     )
 
-if media := study.media_file:
+if media := media_file(study.source, study.store):
     owner, row = st.session_state.get("point", (None, 0))
     if clips := previews.previewed_clips(media):
-        clicked = dataset.clips[row] if owner == study.keys.dataset and dataset.clips is not None else None
+        clicked = dataset.clips[row] if owner == study.content_key and dataset.clips is not None else None
         clip = st.selectbox(
             "Tracks of a clip", clips, clips.index(clicked) if clicked in clips else 0, width=420
         )
         if picture := previews.tracks_picture(media, clip):
             st.image(picture, width=420)
-    elif owner == study.keys.dataset and (
-        picture := previews.thumbnail(media, name := dataset.ids([row])[0])
-    ):
+    elif owner == study.content_key and (picture := previews.thumbnail(media, name := dataset.ids([row])[0])):
         with st.sidebar:
             st.image(picture, width=160)
             text.caption(f"{name} · {dataset.class_names[dataset.y[row]]}")

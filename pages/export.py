@@ -20,14 +20,18 @@ if study is None or study.result(steps.RANKING) is None:
     study_cards(study)
     st.stop()
 
-# Until the curve is there, an automatic k is provisional.
-settled = bool(study.settings.k) or study.has(steps.CURVE)
 compared = study.has(steps.COMPARISON)
 with actions:
     # These read no test rows, so they can run unasked.
     jobs.ensure(study, plans.tasks(*steps.PREDICTOR.needs(study), steps.PREDICTOR), "Train the final model")
     if compared:
         download(study, bundle.report_file(study), "Download the report", primary=True)
+if study.selection is None:
+    text.notice(
+        "The exports appear here once k is chosen: by the validation curve, or by you on the Cutoff page."
+    )
+    study_cards(study)
+    st.stop()
 
 
 def report_card(study: Study) -> None:
@@ -41,7 +45,7 @@ def report_card(study: Study) -> None:
 
 
 def downloads(study: Study) -> None:
-    dataset, kept = study.dataset, counted(study.k, "kept column")
+    dataset, kept = study.dataset, counted(study.choose().k, "kept column")
     (first, second), (third, fourth) = st.columns(2), st.columns(2)
     description = (
         "One page that opens offline and prints well: the finding, charts, kept features, methods and "
@@ -50,24 +54,22 @@ def downloads(study: Study) -> None:
     with card(first, "Report", description):
         report_card(study)
     description = (
-        f"The {kept} for all {dataset.n_rows:,} rows, as in your file: categories by name and gaps left "
+        f"The {kept} for all {dataset.n_rows:,} rows, as in your file: categories by name and missing values left "
         "empty, with each row's id, label and part."
     )
     with card(second, "Reduced matrix", description):
-        table_downloads(study, bundle.reduced_files(study), ready=settled)
+        table_downloads(study, bundle.reduced_files(study))
     description = (
         f"All {dataset.n_features:,} features, best first by {study.method.title}, with their scores."
     )
     with card(third, "Ranking", description):
-        table_downloads(study, bundle.ranking_files(study), ready=settled)
+        table_downloads(study, bundle.ranking_files(study))
     description = (
         f"The small network on the {kept}, with its preparation. Plain arrays that NumPy alone can run; "
         "nothing is pickled."
     )
     with card(fourth, "Model", description):
         download(study, bundle.model_file(study), "NPZ", ready=study.has(steps.PREDICTOR))
-    if not settled:
-        text.caption("The tables are ready once the validation curve has chosen k.")
 
 
 def figures(study: Study) -> None:

@@ -6,13 +6,15 @@ import streamlit as st
 from fsdash.charts.cutoff import curve_chart, k_axis
 from fsdash.charts.features import overlap_chart
 from fsdash.charts.training import search_chart
-from fsdash.evaluation.sweep import Curve
 from fsdash.methods.table import METHODS
-from fsdash.report.tables import compared_methods, leaderboard, overlap
+from fsdash.report.tables import at_k, compared_methods, leaderboard, overlap
+from fsdash.selection.curve import Curve
 from fsdash.study import plans, steps
+from fsdash.targets.table import MEASURES
 from fsdash.ui import jobs, page, text
 from fsdash.ui.chart import chart
 from fsdash.ui.forms import bound, settings_form
+from fsdash.validation import validated
 
 actions = page.header(
     "Methods", "Which way of ranking suits your data? Each is scored on the same validation rows."
@@ -47,19 +49,19 @@ with actions:
                     settings_form(settings, method, partial(save_settings, method))
     jobs.button("Run the ticked methods", study, plan, type="primary", icon=":material/play_arrow:")
 
-count = len(variants[shown[0]].order) if shown else study.dataset.n_features
-leader = study if study.method.id in finished else variants[shown[0]] if shown else None
-k = leader.k if leader else None
+known = [variants[method].choose() for method in [study.method.id, *shown] if method in finished]
+count, k = (len(known[0].evidence.order), known[0].k) if known else (study.dataset.n_features, None)
+measure = MEASURES[steps.experiment(study).measure]
 
 
 def draw_curves() -> None:
     curves = {method: variants[method].sweep() for method in shown}
     search = None
     for job in jobs.active(study):
-        curves |= {method: Curve(**fields) for method, fields in job.live.get("curve", {}).items()}
+        curves |= {method: validated(Curve, fields) for method, fields in job.live.get("curve", {}).items()}
         search = job.live.get("search", search)
     if curves:
-        figure = curve_chart(curves, study.result(steps.REFERENCE), count, k)
+        figure = curve_chart(curves, study.result(steps.REFERENCE), measure, count, k)
         # Methods differ most at small k, which a linear axis would squeeze together.
         figure["layout"]["xaxis"] |= k_axis(count, log=count > 20)
         chart(figure, "curves", "Validation score against k for each method", 430)
@@ -78,20 +80,20 @@ if k is None:
 
 with right:
     most = min(count, *(variants[method].sweep().ks[-1] for method in shown or [study.method.id]))
-    k = min(k, most)
+    k = min(max(k, 1), most)
     limits = {"min_value": 1, "max_value": most, "help": "The same k as on the Cutoff page.", "width": 200}
     bound(st.number_input, "Leaderboard at k", "methods k", k, lambda new: study.configure(k=new), **limits)
-    for row in leaderboard(study, shown, k).itertuples():
+    for row in leaderboard(study, shown, k):
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
             with st.container(gap=None):
-                text.strong(f"{row.score:.1%}  {METHODS[row.method].title}")
-                size = f" · its own {row.k:,} features" if row.k != k else ""
-                text.caption(f"95%: {row.interval} · {row.seconds:.2g} s{size}")
+                text.strong(f"{row.score}  {METHODS[row.method].title}")
+                text.caption(f"{row.features} · 95%: {row.interval} · {row.seconds:.2g} s")
             label = "In use" if row.method == study.method.id else "Use"
             if st.button(
                 label, key=f"use {row.method}", help="Carry this method to Cutoff, Compare and Embed."
             ):
-                study.configure(method=row.method, k=None if variants[row.method].rank().subset_size else k)
+                used = at_k(study, row.method, k).settings
+                study.configure(method=used.method, k=used.k, rule=used.rule)
                 page.go("cutoff")
 
 if len(shown) > 1:

@@ -5,7 +5,6 @@ from fsdash.charts.comparison import confusion_chart
 from fsdash.charts.cutoff import score_chart
 from fsdash.charts.embedding import colouring, embedding_chart
 from fsdash.charts.training import search_chart
-from fsdash.evaluation.embedding import Embedding
 from fsdash.papers.recipes import RECIPES
 from fsdash.study import plans, steps
 from fsdash.ui import jobs, page, text
@@ -46,15 +45,15 @@ for start in range(0, len(tables), 2):
             text.strong(title)
             st.dataframe(pd.DataFrame(rows, columns=header), hide_index=True)
 
-if result.confusions and (ranking := printed.result(steps.RANKING)):
+if result.confusions and (selection := printed.selection):
     text.strong("Figure 5. Net positive contribution, sorted")
-    chart(score_chart(ranking.scores[printed.order], "contribution", printed.k), "figure 5", "Sorted c+", 280)
-    text.strong(f"Figure 6. Confusion with the top {printed.k}")
+    chart(score_chart(selection.evidence.scores, "contribution", selection.k), "figure 5", "Sorted c+", 280)
+    text.strong(f"Figure 6. Confusion with the top {selection.k}")
     for column, (title, matrix) in zip(st.columns(3), result.confusions.items(), strict=True):
         with column:
             text.caption(title)
             chart(confusion_chart(matrix, dataset.class_names), title, f"Confusion matrix, {title}", 360)
-if embeddings := [Embedding(**fields) for fields in result.embeddings]:
+if embeddings := result.embeddings:
     text.strong("Figure 7. t-SNE of the most confused pair of classes")
     for column, embedding in zip(st.columns(3), embeddings, strict=True):
         with column:

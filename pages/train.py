@@ -3,7 +3,7 @@ import streamlit as st
 from fsdash.charts.training import training_chart
 from fsdash.jobs.tickets import Job
 from fsdash.study import plans, steps
-from fsdash.study.settings import MOST_SEED
+from fsdash.targets.table import MEASURES
 from fsdash.ui import jobs, page, session, text
 from fsdash.ui.chart import chart
 from fsdash.ui.forms import bound, names_of, settings_form
@@ -12,7 +12,8 @@ actions = page.header(
     "Train", "A network learns from all the features. Its first layer then shows which ones it uses."
 )
 study = page.require_data()
-settings, task = study.settings, plans.Task(steps.BASELINE.id)
+settings, task, target = study.settings, plans.Task(steps.BASELINE.id), study.dataset.target
+measure = MEASURES[target.training_measure]
 baseline, job = study.result(steps.BASELINE), jobs.job_for(study, task)
 
 with actions:
@@ -38,16 +39,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         left, right = st.columns(2)
         with left:
             network_form(advanced[::2])
-            help_text = "Fixes the split and every random choice: the same seed gives the same ranking."
-            limits = {"min_value": 0, "max_value": MOST_SEED, "help": help_text}
-            bound(
-                st.number_input,
-                "Seed",
-                "seed",
-                settings.seed,
-                lambda seed: study.configure(seed=seed),
-                **limits,
-            )
+            settings_form(settings, "study", lambda change: study.configure(**change), ["seed"])
         with right:
             network_form(advanced[1::2])
             devices = {"options": list(dict.fromkeys(["auto", "cpu", settings.device]))}
@@ -69,19 +61,18 @@ def draw(running: Job | None) -> None:
     history = trained.history if trained else live.get("history", {})
     if trained:
         kept = history["epoch"].index(trained.best_epoch) if trained.best_epoch in history["epoch"] else None
-        accuracy = (
-            "" if kept is None else f", with {history['validation_accuracy'][kept]:.1%} validation accuracy"
-        )
+        scores = history.get(f"validation_{target.training_measure}", [])
+        score = "" if kept is None else f", with {measure.text(scores[kept])} validation {measure.name}"
         text.notice(
             f"Trained on the {trained.device} in {trained.seconds:.1f} s: {trained.weights:,} weights. "
-            f"Epoch {trained.best_epoch} of {trained.epochs} is kept{accuracy}."
+            f"Epoch {trained.best_epoch} of {trained.epochs} is kept{score}."
         )
     elif job:
         text.notice(jobs.status(job) + (f" · on the {live['device']}" if "device" in live else ""))
     else:
         text.notice("Press Train. The defaults suit most data; the curves will draw here as it learns.")
     if history.get("epoch") or not trained:
-        for column, quantity in zip(st.columns(2), ("loss", "accuracy"), strict=True):
+        for column, quantity in zip(st.columns(2), ("loss", target.training_measure), strict=True):
             with column:
                 figure = training_chart(history, quantity, trained.best_epoch if trained else None)
                 chart(figure, quantity, f"Training and validation {quantity} by epoch", 390)
@@ -95,5 +86,5 @@ rows = (
     else f"{len(split.train):,} rows train, {len(split.validation):,} validate and {len(split.test):,} test."
 )
 text.caption(f"{split.title}. {split.reason} {rows}")
-if study.experiment().measure != "accuracy" and settings.baseline.class_weights != "none":
+if target.is_imbalanced(study.dataset.y[split.train]) and settings.baseline.class_weights != "none":
     text.caption("The classes are imbalanced, so each counts equally in training and in these curves.")

@@ -24,3 +24,8 @@ def planted(rows=1200, columns=20, useful=3, classes=2, seed=0, **more):
 
 def noise(rows, columns, seed):
     return planted(rows, columns, useful=0, seed=seed)
+
+
+def planted_for(kind, rows=1200, columns=20, useful=3, seed=0):
+    """As `planted`, for any kind of label."""
+    return {"classes": planted}[kind](rows, columns, useful, seed=seed)

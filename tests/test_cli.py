@@ -111,6 +111,6 @@ def test_the_readmes_python_example_runs():
 
 def test_har_reaches_92_per_cent_with_a_visible_knee(public_data):
     study = Study.create(public_data / "benchmarks" / "har.npz").configure(method="contribution")
-    assert study.compare().arms["all"]["measures"]["accuracy"][0] >= 0.92
+    assert study.compare().arms["all"].measures["accuracy"][0] >= 0.92
     scores = study.rank().scores[study.order]
     assert scores[:20].mean() > 5 * scores[len(scores) // 4]

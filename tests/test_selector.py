@@ -90,13 +90,13 @@ def test_auto_keeps_everything_when_no_row_can_be_spared(planted):
 
 
 def test_groups_reach_the_inner_splits_through_a_pipeline(planted, monkeypatch):
-    seen, deal_units = [], stratify._deal_units
+    seen, assign = [], stratify._assign_groups
 
     def spy(y, unit, *rest):
         seen.append(set(np.bincount(unit)))
-        return deal_units(y, unit, *rest)
+        return assign(y, unit, *rest)
 
-    monkeypatch.setattr(stratify, "_deal_units", spy)
+    monkeypatch.setattr(stratify, "_assign_groups", spy)
     with config_context(enable_metadata_routing=True):
         selector = FeatureSelector("anova", k="auto").set_fit_request(groups=True)
         pipeline, groups = make_pipeline(selector, LogisticRegression()), np.arange(150) // 5

@@ -19,33 +19,36 @@ from fsdash.charts.theme import (
 )
 from fsdash.evaluation.comparison import Comparison
 from fsdash.evaluation.control import ShuffledControl
-from fsdash.evaluation.measures import MEASURES
+from fsdash.targets.table import MEASURES
 
-ARM_COLOURS = dict(zip(("selected", "pca", "all", "bottom", "random", "nested"), PALETTE, strict=False))
+ARM_COLOURS = dict(
+    zip(("selected", "pca", "all", "bottom", "random", "nested", "baseline"), PALETTE, strict=False)
+)
 _MOST_LABELLED_CLASSES = 12
 
 
 def interval_chart(comparison: Comparison, measure: str) -> Figure:
-    traces = []
+    traces, about = [], MEASURES[measure]
     for place, (arm, results) in enumerate(comparison.arms.items()):
-        value, low, high = results["measures"][measure]
-        if value is not None:
-            colour = ARM_COLOURS[arm]
+        if interval := results.measures[measure]:
+            (value, low, high), colour = interval, ARM_COLOURS[arm]
             bar = line([low, high], [place] * 2, "", colour, markers=True, hoverinfo="skip")
-            dot = line([value], [place], "", colour, mode="markers+text", text=[f"{value:.1%}"])
+            dot = line([value], [place], "", colour, mode="markers+text", text=[about.text(value)])
             dot |= {
                 "marker": {"color": colour, "size": 12},
                 "textposition": "top center",
                 "cliponaxis": False,
             }
-            dot["hovertemplate"] = f"{value:.1%} ({low:.1%} to {high:.1%})<extra></extra>"
+            dot["hovertemplate"] = (
+                f"{about.text(value)} ({about.text(low)} to {about.text(high)})<extra></extra>"
+            )
             traces += [bar, dot]
-    everything = comparison.arms["all"]["measures"][measure][0]
+    everything = comparison.arms["all"].measures[measure]
     return figure(
         traces,
-        x=score_axis(f"Test {MEASURES[measure]}, with its 95% interval"),
+        x=score_axis(f"Test {about.name}, with its 95% interval", about),
         y=named_axis([comparison.title(arm) for arm in comparison.arms], downwards=True),
-        shapes=[] if everything is None else [marker_line(everything)],
+        shapes=[] if everything is None else [marker_line(everything.value)],
         showlegend=False,
     )
 
@@ -67,11 +70,13 @@ def two_class_chart(comparison: Comparison, positive: int, kind: str) -> Figure:
     """`kind` is "roc" or "precision_recall"."""
     traces = []
     for arm, results in comparison.arms.items():
-        curves = results["curves"][positive]
-        area = results["measures"]["auc"][0] if kind == "roc" else curves["average_precision"]
-        across, up = curves[kind]
+        both, auc = results.details.curves, results.measures["auc"]
+        assert both and auc
+        curves = both[positive]
+        area = auc.value if kind == "roc" else curves.average_precision
+        across, up = getattr(curves, kind)
         traces.append(line(across, up, f"{comparison.title(arm)} ({area:.2f})", ARM_COLOURS[arm]))
-    chance = [0, 1] if kind == "roc" else [curves["prevalence"]] * 2
+    chance = [0, 1] if kind == "roc" else [curves.prevalence] * 2
     traces.append(line([0, 1], chance, "Chance", GREY, dash="dot", showlegend=False))
     x, y = ("False positive rate", "True positive rate") if kind == "roc" else ("Recall", "Precision")
     return figure(traces, x=titled(x, range=[-0.01, 1.01]), y=titled(y, range=[0, 1.02]))
@@ -82,7 +87,7 @@ def control_chart(control: ShuffledControl) -> Figure:
     real = line([control.real], [0], "Real labels", BLUE, mode="markers")
     shuffled["marker"] |= {"size": 11, "opacity": 0.6}
     real["marker"] |= {"size": 13}
-    x = titled(f"Validation balanced accuracy of the top {control.k}", tickformat=".0%")
+    x = score_axis(f"Validation {MEASURES[control.measure].name} at the chosen k", MEASURES[control.measure])
     return figure(
         [real, shuffled], x=x, y=named_axis(["Real labels", "Shuffled"], downwards=True), showlegend=False
     )

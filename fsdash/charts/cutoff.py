@@ -19,10 +19,11 @@ from fsdash.charts.theme import (
     score_axis,
     titled,
 )
-from fsdash.evaluation.measures import MEASURES
 from fsdash.evaluation.stability import Stability
-from fsdash.evaluation.sweep import Curve, Reference
+from fsdash.evaluation.sweep import Reference
 from fsdash.methods.table import METHODS
+from fsdash.selection.curve import Curve
+from fsdash.targets.scoring import Measure
 
 LOG_AXIS_FROM = 150  # features
 _DENSE_POINTS, _SPARSE_POINTS = 300, 300
@@ -70,6 +71,7 @@ def score_chart(sorted_scores: np.ndarray, method: str, k: int | None = None) ->
 def curve_chart(
     curves: Mapping[str, Curve],
     reference: Reference | None,
+    measure: Measure,
     count: int,
     k: int | None = None,
     banded: str | None = None,
@@ -79,9 +81,14 @@ def curve_chart(
     for method, curve in curves.items():
         colour, title = method_colour(method), METHODS[method].title
         if method == banded:
-            scores, errors = np.array(curve.scores), np.array(curve.errors)
+            low, high = np.clip(curve.scores + np.outer([-1, 1], curve.errors), measure.least, measure.most)
             traces.append(
-                band(curve.ks, np.maximum(scores - errors, 0), np.minimum(scores + errors, 1), colour)
+                band(
+                    curve.ks,
+                    low,
+                    high,
+                    colour,
+                )
             )
         if curve.subset:
             point = line(curve.subset[:1], curve.subset[1:2], title, colour, mode="markers")
@@ -91,10 +98,10 @@ def curve_chart(
                 line(curve.ks, curve.scores, title, colour, markers=True, showlegend=not curve.subset)
             )
     if reference:
+        everything = reference.beside(curves.get(banded or ""), count)
         traces.append(line(reference.ks, reference.random_scores, "Random columns", GREY, dash="dot"))
-        traces.append(line([1, count], [reference.all_score] * 2, "All features", GREY, dash="dash"))
-    measure = next((MEASURES[curve.measure] for curve in curves.values()), "score")
-    y = score_axis(f"Validation {measure}", hoverformat=".1%", **({} if traces else {"range": [0, 1]}))
+        traces.append(line([1, count], [everything] * 2, "All features", GREY, dash="dash"))
+    y = score_axis(f"Validation {measure.name}", measure, **({} if traces else {"range": [0, 1]}))
     return figure(traces, x=k_axis(count), y=y, shapes=[marker_line(k)] if k else [], showlegend=True)
 
 

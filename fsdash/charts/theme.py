@@ -11,6 +11,8 @@ from typing import Any
 
 import numpy as np
 
+from fsdash.targets.scoring import Measure
+
 Figure = dict[str, Any]
 Trace = dict[str, Any]
 
@@ -112,9 +114,13 @@ def named_axis(
     return axis | small | {"range": ends[::-1] if downwards else ends}
 
 
-def score_axis(title: str, **more: Any) -> dict[str, Any]:
+def score_axis(title: str, measure: Measure, **more: Any) -> dict[str, Any]:
     """Round a line that is flat at 100%, Plotly would draw an axis up to 200%."""
-    return titled(title, tickformat=".0%", autorangeoptions={"clipmin": -0.02, "clipmax": 1.02}, **more)
+    ends = {"clipmin": measure.least - 0.02, "clipmax": measure.most + 0.02}
+    # With "~" a tick has as many decimals as it needs, so that close ticks never read the same.
+    style = {"tickformat": ".2~%"} if measure.is_share else {}
+    clips = {name: end for name, end in ends.items() if np.isfinite(end)}
+    return titled(title, hoverformat=measure.style, autorangeoptions=clips, **style, **more)
 
 
 def titled(title: str, **more: Any) -> dict[str, Any]:

@@ -3,18 +3,23 @@
 from collections.abc import Mapping
 
 from fsdash.charts.theme import BLUE, ORANGE, Figure, figure, line, marker_line, score_axis, titled
+from fsdash.targets.table import MEASURES
 
 History = Mapping[str, list[float]]
 
 
 def training_chart(history: History, quantity: str, best_epoch: int | None = None) -> Figure:
-    """`quantity` is "loss" or "accuracy"."""
+    """`quantity` is "loss" or a measure."""
     epochs = history.get("epoch", [])
     traces = [
         line(epochs, history.get(f"{part}_{quantity}", []), name, colour, markers=len(epochs) < 25)
         for part, name, colour in (("train", "Training", BLUE), ("validation", "Validation", ORANGE))
     ]
-    y = titled("Loss, with the penalty", rangemode="tozero") if quantity == "loss" else score_axis("Accuracy")
+    y = (
+        titled("Loss, with the penalty", rangemode="tozero")
+        if quantity == "loss"
+        else score_axis(MEASURES[quantity].title, MEASURES[quantity])
+    )
     shapes = [marker_line(best_epoch)] if best_epoch else []
     x = titled("Epoch", rangemode="tozero")
     if not epochs:  # Plotly would draw accuracies up to 400%
@@ -27,4 +32,6 @@ def search_chart(history: History) -> Figure:
         line(history["generation"], history[key], name, colour, markers=True)
         for key, name, colour in (("best", "Best", BLUE), ("mean", "Mean", ORANGE))
     ]
-    return figure(traces, x=titled("Generation"), y=score_axis("Fitness"), hovermode="x unified")
+    return figure(
+        traces, x=titled("Generation"), y=score_axis("Fitness", MEASURES["accuracy"]), hovermode="x unified"
+    )

@@ -12,9 +12,14 @@ import numpy as np
 
 from fsdash.data.chunks import spans
 from fsdash.errors import InputError
+from fsdash.targets.scoring import RESAMPLES, Scorer
+from fsdash.targets.table import TARGETS
+from fsdash.targets.target import Target
 
 # The values of `Dataset.parts`.
 TRAIN, VALIDATION, TEST = 0, 1, 2
+# Fields that are only ever shown, so that no result depends on them.
+_WORDING = ("name", "excluded", "notes")
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +27,7 @@ class Dataset:
     """Labelled rows by source columns. Every field is a NumPy array or plain JSON."""
 
     X: np.ndarray  # float32; NaN is a gap; a categorical column holds indices into its `categories`
-    y: np.ndarray  # indices into `class_names`
+    y: np.ndarray  # as the target holds labels
     feature_names: list[str]  # distinct
     class_names: list[str]
     name: str = "data"
@@ -42,10 +47,11 @@ class Dataset:
     pixels: np.ndarray | None = None  # each feature's row-major place in that image
     excluded: dict[str, str] = field(default_factory=dict)  # column -> why it is set aside
     notes: list[str] = field(default_factory=list)  # what the reader did that the user should know
+    kind: str = "classes"  # of the label: one of TARGETS
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "X", np.asanyarray(self.X, dtype=np.float32))
-        object.__setattr__(self, "y", np.asarray(self.y, dtype=np.int64))
+        object.__setattr__(self, "y", self.target.checked(self.y, self.label))
         for name, array in self.arrays().items():
             view = array.view()
             view.flags.writeable = False
@@ -57,18 +63,19 @@ class Dataset:
             raise InputError("The feature names do not match the matrix's columns.")
         if len(set(self.feature_names)) != self.n_features:
             raise InputError("Two features have the same name.")
-        by_row = (self.y, self.row_ids, self.groups, self.clips, self.parts, self.times)
-        if any(values is not None and values.shape != (self.n_rows,) for values in by_row):
+        by_row = (self.row_ids, self.groups, self.clips, self.parts, self.times)
+        if len(self.y) != self.n_rows or any(v is not None and v.shape != (self.n_rows,) for v in by_row):
             raise InputError(f"The matrix has {self.n_rows:,} rows, but its labels or ids do not.")
         if self.n_features == 0:
             raise InputError("No column is usable as a feature. Add one that varies from row to row.")
-        if self.n_rows == 0 or self.y.min() < 0 or self.y.max() >= self.n_classes:
-            raise InputError("The rows have no valid labels. Choose another label column.")
-        if np.count_nonzero(self.class_counts) < 2:
-            raise InputError(
-                f"The label {self.label!r} has only one class, so there is nothing to tell apart. "
-                "Choose another label column, or add rows of a second class."
-            )
+
+    @cached_property
+    def target(self) -> Target:
+        return TARGETS[self.kind](self.class_names)
+
+    @cached_property
+    def strata(self) -> np.ndarray:
+        return self.target.strata(self.y)
 
     @property
     def n_rows(self) -> int:
@@ -97,6 +104,10 @@ class Dataset:
         names = self.groups if self.groups is not None else self.clips
         return None if names is None else np.unique(names, return_inverse=True)[1]
 
+    def scorer(self, rows: np.ndarray, resamples: int = RESAMPLES) -> Scorer:
+        """Of a model's outputs for these rows."""
+        return self.target.scorer(self.y, self.split_groups, rows, resamples)
+
     def columns_named(self, names: Collection[str]) -> tuple[int, ...]:
         """In column order. A name that is no feature's is passed over."""
         return tuple(sorted(self._columns[name] for name in names if name in self._columns))
@@ -120,8 +131,11 @@ class Dataset:
 
     @cached_property
     def hash(self) -> str:
-        """Covers every byte, so that results can be keyed on it."""
-        digest = hashlib.sha256(json.dumps(self.description(), sort_keys=True).encode())
+        """Covers every byte of content, so that results can be keyed on it. An unused field adds nothing."""
+        content = {
+            name: value for name, value in self.description().items() if value and name not in _WORDING
+        }
+        digest = hashlib.sha256(json.dumps(content, sort_keys=True).encode())
         for name, array in self.arrays().items():
             digest.update(f"{name}{array.dtype}{array.shape}".encode())
             for span in spans(len(array), array[:1].size):

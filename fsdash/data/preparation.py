@@ -7,6 +7,7 @@ import numpy as np
 
 from fsdash.data.chunks import spans
 from fsdash.errors import InputError
+from fsdash.validation import are_indices, are_numbers
 
 NUMERIC = -1  # the `level` of an input that is not a category's indicator
 _FEW_OF_THE_COLUMNS = 1 / 16  # below this, picking cells beats copying whole rows
@@ -68,6 +69,15 @@ class Preparation:
     def only(self, features: Sequence[int] | np.ndarray) -> "Preparation":
         chosen = self.inputs_of(features)
         return Preparation(**{name: values[chosen] for name, values in vars(self).items()})
+
+    def suits(self, levels: Sequence[int]) -> bool:
+        """Whether it can prepare features that have this many levels each, where a number has none."""
+        return (
+            all(are_numbers(values, len(self.source)) for values in vars(self).values())
+            and are_indices(self.source, len(levels))
+            and are_indices(self.level, max(levels, default=0), NUMERIC)
+            and bool((self.level < np.take(levels, self.source)).all() and (self.scale > 0).all())
+        )
 
     def transform(self, X: np.ndarray, rows: np.ndarray | None = None) -> np.ndarray:
         """Standardised float32 inputs. A gap becomes the training mean."""

@@ -1,5 +1,6 @@
 """Which rows train, which choose the cutoff, and which give the reported score."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import combinations
 
@@ -16,9 +17,10 @@ NO_ROWS = np.array([], dtype=np.int64)
 # Below these a single validation part is too noisy to choose a cutoff on.
 LEAST_VALIDATION_ROWS = 100
 LEAST_VALIDATION_ROWS_A_CLASS = 5
-LEAST_VALIDATION_GROUPS = 2
+LEAST_VALIDATION_GROUPS = 10
 # A group with one label is right or wrong as a whole, so it counts for little more than a row.
 LEAST_ONE_LABEL_GROUPS = 30
+_ROWS_FOR_ONE_ROUND = 1_000
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,14 @@ class SplitSettings(Settings):
         choices=("auto", "holdout", "cross-validation"),
     )
     folds: int = setting(5, "Folds", "Parts in one round of cross-validation.", low=3, high=10)
-    repeats: int = setting(2, "Repeats", "Rounds of cross-validation, each split afresh.", low=1, high=20)
+    repeats: int | None = setting(
+        None,
+        "Repeats",
+        "Rounds of cross-validation, each split afresh. Auto is 2, or 1 from 1,000 rows.",
+        low=1,
+        high=20,
+        kind=int,
+    )
     train_rows: int | None = setting(
         None,
         "Most training rows",
@@ -113,16 +122,20 @@ class Split:
         ]
 
 
+def eval_rows_of(folds: Sequence[Fold]) -> np.ndarray:
+    return np.concatenate([fold.eval_rows for fold in folds])
+
+
 def make_split(dataset: Dataset, settings: SplitSettings, seed: int) -> Split:
-    everything = sample_rows(dataset.y, np.arange(dataset.n_rows), settings.train_rows, seed)
+    everything = sample_rows(dataset.strata, np.arange(dataset.n_rows), settings.train_rows, seed)
     (train, validation, test), origin, fixed = _held_out(dataset, seed)
     train, test = (
-        sample_rows(dataset.y, rows, most, seed)
+        sample_rows(dataset.strata, rows, most, seed)
         for rows, most in ((train, settings.train_rows), (test, settings.test_rows))
     )
     lacking = shortfall(dataset, train, validation)
     if settings.scheme == "holdout" or (settings.scheme == "auto" and not lacking):
-        if not len(validation) or not len(test) or len(np.unique(dataset.y[train])) < 2:
+        if not len(validation) or not len(test) or len(np.unique(dataset.strata[train])) < 2:
             raise InputError(
                 "The rows cannot fill a training part with two classes, a validation part and a test part. "
                 "Use cross-validation, or add rows."
@@ -132,7 +145,7 @@ def make_split(dataset: Dataset, settings: SplitSettings, seed: int) -> Split:
     why = (
         "Chosen in the settings."
         if settings.scheme != "auto"
-        else f"{lacking}, too few to trust a cutoff on."
+        else f"{lacking}, so folds are used to get a steadier answer."
     )
     kept = "The latest rows" if dataset.parts is None else "The file's own test rows"
     rest = (
@@ -145,13 +158,13 @@ def make_split(dataset: Dataset, settings: SplitSettings, seed: int) -> Split:
 
 def make_folds(dataset: Dataset, rows: np.ndarray, settings: SplitSettings, seed: int) -> list[Fold]:
     _require_splittable(dataset, rows)
-    n_units = len(rows) if dataset.split_groups is None else len(np.unique(dataset.split_groups[rows]))
-    shares = [1.0] * min(settings.folds, n_units)
+    n_groups = len(rows) if dataset.split_groups is None else len(np.unique(dataset.split_groups[rows]))
+    shares = [1.0] * min(settings.folds, n_groups)
     return [
         Fold(f"{repeat}.{index}", np.setdiff1d(rows, held), held, repeat)
-        for repeat in range(settings.repeats)
+        for repeat in range(settings.repeats or (2 if len(rows) < _ROWS_FOR_ONE_ROUND else 1))
         for index, held in enumerate(
-            stratified_split(dataset.y, dataset.split_groups, rows, shares, [seed, repeat])
+            stratified_split(dataset.strata, dataset.split_groups, rows, shares, [seed, repeat])
         )
         if len(held)
     ]
@@ -171,7 +184,7 @@ def _held_out(dataset: Dataset, seed: int) -> tuple[list[np.ndarray], str, bool]
         _require_splittable(dataset, np.union1d(train, validation))
         if len(validation):
             return [train, validation, test], "The file's own split.", True
-        parts = stratified_split(dataset.y, dataset.split_groups, train, SHARES[:2], seed)
+        parts = stratified_split(dataset.strata, dataset.split_groups, train, SHARES[:2], seed)
         return [*parts, test], f"The file's own test rows; an eighth of the rest validates{whole}.", True
     if dataset.times is not None:
         return (
@@ -182,15 +195,15 @@ def _held_out(dataset: Dataset, seed: int) -> tuple[list[np.ndarray], str, bool]
     rows = np.arange(dataset.n_rows)
     _require_splittable(dataset, rows)
     return (
-        stratified_split(dataset.y, dataset.split_groups, rows, SHARES, seed),
+        stratified_split(dataset.strata, dataset.split_groups, rows, SHARES, seed),
         f"A stratified 70/10/20 split{whole}.",
         False,
     )
 
 
-def latest_of_unit(times: np.ndarray, units: np.ndarray) -> np.ndarray:
+def latest_of_unit(times: np.ndarray, groups: np.ndarray) -> np.ndarray:
     """A subject stands at its last row, so that nothing in training is later than the boundary."""
-    unit = np.unique(units, return_inverse=True)[1]
+    unit = np.unique(groups, return_inverse=True)[1]
     latest = np.full(unit.max() + 1, np.nan)
     np.fmax.at(latest, unit, times)
     return latest[unit]
@@ -204,30 +217,32 @@ def _past_and_future(dataset: Dataset, times: np.ndarray) -> list[np.ndarray]:
     return [np.flatnonzero(part == index) for index in (TRAIN, VALIDATION, TEST)]
 
 
-def shortfall(dataset: Dataset, train: np.ndarray, validation: np.ndarray) -> str:
+def shortfall(
+    dataset: Dataset, train: np.ndarray, validation: np.ndarray, least_groups: int = LEAST_VALIDATION_GROUPS
+) -> str:
     if len(validation) < LEAST_VALIDATION_ROWS:
-        return f"A validation part would hold {len(validation)} of the rows"
-    rarest = np.bincount(dataset.y[validation], minlength=dataset.n_classes)[
-        np.unique(dataset.y[train])
+        return f"A single validation part would hold only {len(validation)} of the rows"
+    rarest = np.bincount(dataset.strata[validation], minlength=dataset.strata.max() + 1)[
+        np.unique(dataset.strata[train])
     ].min()
     if rarest < LEAST_VALIDATION_ROWS_A_CLASS:
-        return f"A validation part would hold {rarest} of the smallest class"
+        return f"A single validation part would hold only {rarest} of the smallest class"
     if dataset.split_groups is not None:
-        units = len(np.unique(dataset.split_groups[validation]))
-        one_label_each = _units_by_class(dataset, train).sum() == len(np.unique(dataset.split_groups[train]))
-        if units < (LEAST_ONE_LABEL_GROUPS if one_label_each else LEAST_VALIDATION_GROUPS):
-            return f"A validation part would hold {units} of the groups"
+        groups = len(np.unique(dataset.split_groups[validation]))
+        one_label_each = _groups_by_class(dataset, train).sum() == len(np.unique(dataset.split_groups[train]))
+        if groups < (LEAST_ONE_LABEL_GROUPS if one_label_each else least_groups):
+            return f"A single validation part would hold only {groups} of the groups"
     return ""
 
 
-def _units_by_class(dataset: Dataset, rows: np.ndarray) -> np.ndarray:
-    units = rows if dataset.split_groups is None else dataset.split_groups[rows]
-    pairs = np.unique(units * dataset.n_classes + dataset.y[rows])
-    return np.bincount(pairs % dataset.n_classes, minlength=dataset.n_classes)
+def _groups_by_class(dataset: Dataset, rows: np.ndarray) -> np.ndarray:
+    groups = rows if dataset.split_groups is None else dataset.split_groups[rows]
+    pairs = np.unique(groups * (dataset.strata.max() + 1) + dataset.strata[rows])
+    return np.bincount(pairs % (dataset.strata.max() + 1), minlength=dataset.strata.max() + 1)
 
 
 def _require_splittable(dataset: Dataset, rows: np.ndarray) -> None:
-    counts = _units_by_class(dataset, rows)
+    counts = _groups_by_class(dataset, rows)
     if (counts == 1).any() or (counts >= 3).sum() < 2:
         smallest = int(np.argmin(np.where(counts > 0, counts, np.inf) if (counts > 0).sum() > 1 else counts))
         what = "row(s)" if dataset.split_groups is None else f"group(s) of {dataset.group or dataset.clip!r}"

@@ -4,13 +4,6 @@ from collections.abc import Sequence
 
 import numpy as np
 
-IMBALANCE_RATIO = 3
-
-
-def is_imbalanced(y: np.ndarray) -> bool:
-    counts = np.bincount(y)
-    return bool(counts.max() >= IMBALANCE_RATIO * counts[counts > 0].min())
-
 
 def stratified_split(
     y: np.ndarray, groups: np.ndarray | None, rows: np.ndarray, shares: Sequence[float], seed: int | list[int]

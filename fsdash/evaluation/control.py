@@ -1,4 +1,4 @@
-"""The shuffled-label control: the same ranking and retraining, on labels that mean nothing."""
+"""The shuffled-label control: the whole procedure again, on labels that mean nothing."""
 
 from dataclasses import dataclass, replace
 from functools import partial
@@ -6,12 +6,12 @@ from functools import partial
 import numpy as np
 
 from fsdash.data.dataset import Dataset
-from fsdash.data.split import Fold, SplitSettings, make_folds
+from fsdash.data.split import Fold, Split, SplitSettings, eval_rows_of, make_folds
 from fsdash.evaluation.folds import Experiment
-from fsdash.evaluation.measures import Scorer
 from fsdash.evaluation.pipeline import FoldPipeline
-from fsdash.evaluation.sweep import held_rows
+from fsdash.evaluation.sweep import k_grid, score_curve, sweep_fold
 from fsdash.progress import Progress
+from fsdash.targets.table import MEASURES
 
 SHUFFLES = 19  # the fewest that can show p = 0.05
 _FOLDS = SplitSettings(folds=3, repeats=1)
@@ -19,9 +19,10 @@ _FOLDS = SplitSettings(folds=3, repeats=1)
 
 @dataclass(frozen=True)
 class ShuffledControl:
-    """Balanced accuracy of the top k, on rows other than the test part."""
+    """Scores on rows other than the test part. Real and shuffled labels each get the k that the rule chooses."""
 
-    k: int
+    measure: str
+    k: int  # with the real labels
     real: float
     shuffled: list[float]
 
@@ -35,33 +36,49 @@ class ShuffledControl:
 
     @property
     def verdict(self) -> str:
+        text = MEASURES[self.measure].text
         scores = (
-            f"real labels score {self.real:.1%} and {len(self.shuffled)} shuffles "
-            f"{min(self.shuffled):.1%} to {max(self.shuffled):.1%} (p = {self.p_value:.2f})"
+            f"real labels score {text(self.real)} and {len(self.shuffled)} shuffles "
+            f"{text(min(self.shuffled))} to {text(max(self.shuffled))} (p = {self.p_value:.2f})"
         )
         return f"The signal is real: {scores}." if self.signal else f"No evidence of signal: {scores}."
 
+    def fits(self, dataset: Dataset) -> bool:
+        return (
+            bool(self.shuffled)
+            and self.measure in dataset.target.measures
+            and 0 <= self.k <= dataset.n_features
+        )
 
-def shuffled_control(experiment: Experiment, k: int, progress: Progress) -> ShuffledControl:
-    forgetful = Experiment(experiment.dataset, experiment.split, experiment.config)
-    split = experiment.split
+
+def shuffled_control(experiment: Experiment, progress: Progress) -> ShuffledControl:
+    split, ks = experiment.split, k_grid(experiment.main)
     # The score needs no test rows, so each task's "fold" is just every other row.
     rows = Fold("control", split.untested, split.validation)
-    holdout = None if split.folds else split.validation_folds[0]
-    tasks = [(rows, partial(_score, k, holdout, shuffle)) for shuffle in range(SHUFFLES + 1)]
-    real, *shuffled = forgetful.all(tasks, progress, "Shuffling the labels")
-    return ShuffledControl(k, real, shuffled)
+    tasks = [(rows, partial(_procedure, split, ks, shuffle)) for shuffle in range(SHUFFLES + 1)]
+    (k, real), *shuffled = replace(experiment, cache=None).all(tasks, progress, "Shuffling the labels")
+    return ShuffledControl(
+        experiment.dataset.target.signal_measure, k, real, [score for _, score in shuffled]
+    )
 
 
-def _score(k: int, holdout: Fold | None, shuffle: int, fit: FoldPipeline, progress: Progress) -> float:
-    """Shuffle 0 leaves the labels as they are."""
-    dataset, rows = fit.dataset, fit.fold.train
+def _procedure(
+    split: Split, ks: list[int], shuffle: int, whole: FoldPipeline, progress: Progress
+) -> tuple[int, float]:
+    """Rank, sweep and choose k, which is returned with its score. Shuffle 0 leaves the labels as they are."""
+    dataset, rows, config = whole.dataset, whole.fold.train, whole.config
     if shuffle:
-        dataset = replace(dataset, y=shuffled_labels(dataset, rows, [fit.seed, shuffle]))
-    folds = [holdout] if holdout else make_folds(dataset, rows, _FOLDS, fit.seed)
-    fits = (FoldPipeline(dataset, fold, fit.config) for fold in folds)
-    predicted = np.concatenate([each.sweep(each.order(progress), [k], progress)[0] for each in fits])
-    return float(Scorer.of(dataset, held_rows(folds), 0).score("balanced_accuracy", predicted)[0])
+        dataset = replace(dataset, y=shuffled_labels(dataset, rows, [whole.seed, shuffle]))
+    folds = make_folds(dataset, rows, _FOLDS, whole.seed) if split.folds else split.validation_folds
+    parts, evidence = [], []
+    for fold in folds:
+        parts.append(sweep_fold(ks, pipeline := FoldPipeline(dataset, fold, config), progress))
+        evidence.append(pipeline.evidence(progress))
+    experiment = Experiment(dataset, split, config)
+    experiment.measure = dataset.target.signal_measure
+    curve = score_curve(experiment, ks, eval_rows_of(folds), parts)
+    k = round(np.median([config.rule.select(replace(each, curve=curve)).k for each in evidence]))
+    return k, curve.at(k).score
 
 
 def shuffled_labels(dataset: Dataset, rows: np.ndarray, seed: list[int]) -> np.ndarray:
@@ -69,8 +86,8 @@ def shuffled_labels(dataset: Dataset, rows: np.ndarray, seed: list[int]) -> np.n
     y, random = dataset.y.copy(), np.random.default_rng(seed)
     for names in (dataset.groups, dataset.clips, np.arange(dataset.n_rows)):
         if names is not None:
-            _, first, unit = np.unique(names[rows], return_index=True, return_inverse=True)
-            if np.array_equal(y[rows][first][unit], y[rows]):
-                y[rows] = random.permutation(y[rows][first])[unit]
+            _, first, group = np.unique(names[rows], return_index=True, return_inverse=True)
+            if np.array_equal(y[rows][first][group], y[rows]):
+                y[rows] = random.permutation(y[rows][first])[group]
                 break
     return y

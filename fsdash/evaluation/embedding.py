@@ -5,12 +5,16 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fsdash.data.dataset import Dataset
 from fsdash.data.stratify import sample_rows
 from fsdash.errors import InputError
 from fsdash.evaluation.folds import Experiment
 from fsdash.evaluation.pipeline import FoldPipeline
 from fsdash.evaluation.projection import principal_components
 from fsdash.progress import Progress
+from fsdash.selection.selection import Selection
+from fsdash.validation import are_indices, are_numbers
+from fsdash.wording import spread
 
 ALGORITHMS = {"pca": "PCA", "tsne": "t-SNE", "umap": "UMAP"}
 VIEWS = {"top": "Top k", "next": "Next k", "last": "Last k", "all": "All features", "pca": "PCA-k"}
@@ -29,12 +33,21 @@ class Embedding:
     available: int  # rows before sampling
     held_out: bool  # whether the rows are ones that the ranking never trained on
 
+    def fits(self, dataset: Dataset) -> bool:
+        whole = self.rows.dtype.kind == "i" and are_indices(self.rows, dataset.n_rows)
+        return whole and len(self.rows) <= dataset.n_rows and are_numbers(self.points, len(self.rows), 2)
+
 
 def embed(
-    experiment: Experiment, algorithm: str, view: str, k: int, classes: list[int], progress: Progress
+    experiment: Experiment,
+    algorithm: str,
+    view: str,
+    selection: Selection | None,
+    classes: list[int],
+    progress: Progress,
 ) -> Embedding:
-    dataset, split, fit = experiment.dataset, experiment.split, experiment.main
-    # Test rows are never drawn, or k could be tuned on them. Selected features flatter the rows that they
+    dataset, split, pipeline = experiment.dataset, experiment.split, experiment.main
+    # Test rows are never drawn, or k could be tuned on them. Features look better on the rows that they
     # were selected on, so training rows are drawn only where the validation rows are too few.
     held_out = len(split.validation) >= max(LEAST_HELD_OUT_ROWS, 2 * _NEIGHBOURS * dataset.n_classes)
     rows = split.validation if held_out else split.untested
@@ -42,29 +55,33 @@ def embed(
         rows = rows[np.isin(dataset.y[rows], classes)]
     if len(rows) < _LEAST_ROWS:
         raise InputError(f"These classes have only {len(rows)} rows to draw. Choose more classes.")
-    available, rows = len(rows), sample_rows(dataset.y, rows, MOST_ROWS, fit.seed)
-    title, X = _view(fit, view, k, rows, progress)
+    available, rows = len(rows), sample_rows(dataset.strata, rows, MOST_ROWS, pipeline.seed)
+    title, X = _view(pipeline, view, selection, rows)
     if not X.shape[1]:
         return Embedding(title, rows[:0], np.empty((0, 2)), None, available, held_out)
     progress.update(0.1, f"{ALGORITHMS[algorithm]}: {title}")
-    points = project(X, algorithm, fit.seed, progress.part(0.1, 1))
+    points = project(X, algorithm, pipeline.seed, progress.part(0.1, 1))
     return Embedding(title, rows, points, separation(points, dataset.y[rows]), available, held_out)
 
 
 def _view(
-    fit: FoldPipeline, view: str, k: int, rows: np.ndarray, progress: Progress
+    pipeline: FoldPipeline, view: str, selection: Selection | None, rows: np.ndarray
 ) -> tuple[str, np.ndarray]:
-    if view == "all":
-        return VIEWS[view], fit.inputs(rows)
+    if view == "all" or selection is None:
+        return VIEWS["all"], pipeline.inputs(rows)
     if view == "pca":
-        X = principal_components(fit, k)(rows)
+        X = principal_components(pipeline, selection.k)(rows)
         return f"PCA, {X.shape[1]} components", X
-    order = fit.order(progress.quiet())
-    features = {"top": order[:k], "next": order[k : 2 * k], "last": order[-k:]}[view]
-    if not len(features):
-        return "No features are left after the top k", np.empty((len(rows), 0))
-    ranks = f"Ranks {k + 1} to {k + len(features)}" if len(features) > 1 else f"Rank {k + 1}"
-    return {"top": f"Top {k}", "next": ranks, "last": f"Last {k}"}[view], fit.inputs(rows, features)
+    k, following = selection.k, selection.following
+    shared = len(np.intersect1d(selection.features, selection.bottom))
+    title, features = {
+        "top": (f"Top {k}", selection.features),
+        "next": (f"Rank{'s' * (len(following) > 1)} {spread([k + 1, k + len(following)])}", following),
+        "last": (f"Last {k}" + f", {shared} of them in the top {k}" * bool(shared), selection.bottom),
+    }[view]
+    return title if len(features) else f"{VIEWS[view]}: no features are left for it", pipeline.inputs(
+        rows, features
+    )
 
 
 def project(X: np.ndarray, algorithm: str, seed: int, progress: Progress) -> np.ndarray:

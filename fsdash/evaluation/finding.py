@@ -1,46 +1,51 @@
-"""A comparison in one plain sentence. It holds no text from the user's file."""
+"""A comparison in plain words. They hold no text from the user's file."""
 
 from fsdash.evaluation.comparison import Comparison
 from fsdash.evaluation.control import ShuffledControl
-from fsdash.evaluation.measures import MEASURES
+from fsdash.targets.target import Target
+from fsdash.wording import spread
 
 # An interval that reaches further than this cannot vouch for "as good as".
 _TOLERABLE_LOSS = 0.05
 
 
-def finding(comparison: Comparison, n_features: int, control: ShuffledControl | None = None) -> str:
-    arms, measure, k = comparison.arms, comparison.measure, comparison.k
-    if not has_signal(comparison, control):
-        selected, everything = (arms[arm]["measures"]["balanced_accuracy"][0] for arm in ("selected", "all"))
-        rival = "shuffled labels" if comparison.signal else f"chance ({comparison.chance:.0%})"
+def finding(comparison: Comparison, target: Target, control: ShuffledControl | None = None) -> str:
+    arms, signal = comparison.arms, has_signal(comparison, control)
+    name = comparison.measure if signal else target.signal_measure
+    measure, count = target.measures[name], max(arms["all"].ks)
+    score = {
+        arm: measure.text(each.value) if (each := arms[arm].measures[name]) else "undefined" for arm in arms
+    }
+    if not signal:
+        rival = "shuffled labels" if comparison.signal else f"chance ({measure.text(comparison.chance)})"
         return (
-            f"No evidence of signal: balanced accuracy is {selected:.1%} with the selection and {everything:.1%} "
-            f"with all features, which cannot be told from {rival}, so do not rely on this selection."
+            f"No evidence of signal: {measure.name} is {score.get('nested', score['selected'])} with the selection "
+            f"and {score['all']} with all features, which cannot be told from {rival}, so do not rely on this "
+            "selection."
         )
-    selected, everything = (arms[arm]["measures"][measure][0] for arm in ("selected", "all"))
-    difference, low, high = arms["selected"]["difference"][measure]
-    points = f"{abs(difference) * 100:.1f} points" if abs(difference) >= 0.0005 else "a hair"
-    if low > 0:
-        verdict = f"{points} better than all features ({everything:.1%})"
-    elif high < 0:
-        verdict = f"{points} worse than all features ({everything:.1%})"
+    subject = {"0": "A model with no features reaches", "1": f"The best feature of {count:,} reaches"}.get(
+        kept := spread(arms["selected"].ks), f"The top {kept} of {count:,} features reach"
+    )
+    difference, low, high = arms["selected"].difference[name] or (0.0, 0.0, 0.0)
+    if comparison.k >= count:
+        text = f"All features are kept, and reach {score['selected']} {measure.name}"
+    elif low > 0 or high < 0:
+        verdict = f"{measure.lead(difference)} {'better' if low > 0 else 'worse'} than all features ({score['all']})"
+        text = f"{subject} {score['selected']} {measure.name}, {verdict}"
     else:
-        verdict = f"against {everything:.1%} with all features, a difference within noise"
-        if low < -_TOLERABLE_LOSS:
-            verdict += f" (though a loss of up to {-low * 100:.0f} points is possible)"
-    subject = f"The top {k:,} of {n_features:,} features reach"
-    if k == 1:
-        subject = f"The best feature of {n_features:,} reaches"
-    sentence = f"{subject} {selected:.1%} {MEASURES[measure]}, {verdict}"
-    if comparison.k_by_fold:
-        sentence += ", allowing for the choice of k"
+        verdict = f"against {score['all']} with all features, a difference within noise"
+        text = f"{subject} {score['selected']} {measure.name}, {verdict}"
+        text += f" (though a loss of up to {measure.lead(low)} is possible)" * (low < -_TOLERABLE_LOSS)
+    if (lead := comparison.pca_lead) and lead.low > 0:
+        text += f"; PCA does better ({score['pca']}), but needs every feature"
+    elif lead and lead.high < 0:
+        text += f"; PCA of the same size does worse ({score['pca']})"
     if "nested" in arms:
-        sentence += f"; allowing for the choice of k, expect {arms['nested']['measures'][measure][0]:.1%}"
-    if comparison.pca_lead[1] > 0:
-        sentence += f"; PCA does better ({arms['pca']['measures'][measure][0]:.1%}), but needs every feature"
-    elif comparison.pca_lead[2] < 0:
-        sentence += f"; PCA of the same size does worse ({arms['pca']['measures'][measure][0]:.1%})"
-    return sentence + "."
+        text += (
+            f". That k was chosen on the same rows, so report the whole procedure: {score['nested']}, "
+            f"with each fold choosing its own ({spread(arms['nested'].ks)})"
+        )
+    return text + "."
 
 
 def has_signal(comparison: Comparison, control: ShuffledControl | None = None) -> bool:

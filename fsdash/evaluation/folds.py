@@ -8,19 +8,19 @@ from typing import TypeVar
 
 from fsdash.data.dataset import Dataset
 from fsdash.data.split import Fold, Split
-from fsdash.data.stratify import is_imbalanced
-from fsdash.evaluation.pipeline import FitConfig, FoldPipeline, Model
+from fsdash.evaluation.pipeline import FitConfig, FoldPipeline
 from fsdash.methods.ranking import Ranking
+from fsdash.network.baseline import Baseline
 from fsdash.parallel.tasks import run_tasks
 from fsdash.progress import Progress
 
 Result = TypeVar("Result")
 Work = Callable[[FoldPipeline, Progress], Result]
-Known = tuple[Model | None, Ranking | None]
+Known = tuple[Baseline | None, Ranking | None]
 _MOST_POOLED_BYTES = 256 << 20  # each process at work holds a prepared copy of its fold
 
 
-class Memory(typing.Protocol):
+class FoldCache(typing.Protocol):
     def recall(self, fold: Fold) -> Known: ...
 
     def remember(self, fold: Fold, known: Known) -> None: ...
@@ -28,12 +28,12 @@ class Memory(typing.Protocol):
 
 @dataclass
 class Experiment:
-    """A data set, its split and how to fit: all that an evaluation needs."""
+    """A data set, its split and how to pipeline: all that an evaluation needs."""
 
     dataset: Dataset
     split: Split
     config: FitConfig
-    memory: Memory | None = None
+    cache: FoldCache | None = None
 
     @cached_property
     def main(self) -> FoldPipeline:
@@ -43,7 +43,7 @@ class Experiment:
     @cached_property
     def measure(self) -> str:
         """What cutoffs and findings go by."""
-        return "balanced_accuracy" if is_imbalanced(self.dataset.y[self.split.train]) else "accuracy"
+        return self.dataset.target.main_measure(self.dataset.y[self.split.train])
 
     def each(
         self, tasks: Sequence[tuple[Fold, Work[Result]]], progress: Progress, message: str
@@ -54,8 +54,8 @@ class Experiment:
         in_turn = self.main.device != "cpu" or self.dataset.X.nbytes > _MOST_POOLED_BYTES
         finished = run_tasks(_work_on, (self.dataset, self.config), items, progress, in_turn=in_turn)
         for count, (index, (result, learnt)) in enumerate(finished, 1):
-            if self.memory:
-                self.memory.remember(tasks[index][0], learnt)
+            if self.cache:
+                self.cache.remember(tasks[index][0], learnt)
             yield index, result
             if len(tasks) > 1:
                 progress.update(count / len(tasks), f"{message}, {count} of {len(tasks)}")
@@ -67,13 +67,16 @@ class Experiment:
         return [results[index] for index in range(len(tasks))]
 
     def _recall(self, fold: Fold) -> Known:
-        return self.memory.recall(fold) if self.memory else (None, None)
+        return self.cache.recall(fold) if self.cache else (None, None)
 
 
 def _work_on(
     shared: tuple[Dataset, FitConfig], item: tuple[Fold, Work[Result], Known], progress: Progress
 ) -> tuple[Result, Known]:
     (dataset, config), (fold, work, (baseline, ranking)) = shared, item
-    fit = FoldPipeline(dataset, fold, config, baseline, ranking)
-    result = work(fit, progress)
-    return result, (None if baseline else fit.known_baseline, None if ranking else fit.known_ranking)
+    pipeline = FoldPipeline(dataset, fold, config, baseline, ranking)
+    result = work(pipeline, progress)
+    return result, (
+        None if baseline else pipeline.known_baseline,
+        None if ranking else pipeline.known_ranking,
+    )

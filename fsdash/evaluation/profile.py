@@ -10,33 +10,35 @@ from fsdash.data.preparation import Preparation
 from fsdash.data.stratify import sample_rows
 
 _MOST_CELLS = 8_000_000
-_STAND_INS = 5
+_MOST_REDUNDANT = 5
 
 
 @dataclass(frozen=True, eq=False)
 class FeatureProfile:
-    values: np.ndarray  # as in the data set, gaps left out
+    values: np.ndarray  # as in the data set, without missing values
     y: np.ndarray
-    stand_ins: list[tuple[int, float]]  # feature and correlation, closest first
+    redundant: list[tuple[int, float]]  # feature and correlation, closest first
 
 
-def feature_profile(dataset: Dataset, train: np.ndarray, feature: int) -> FeatureProfile:
-    rows = sample_rows(dataset.y, train, int(np.clip(_MOST_CELLS // dataset.n_features, 100, 3_000)), 0)
+def feature_profile(
+    dataset: Dataset, train: np.ndarray, feature: int, banned: tuple[int, ...] = ()
+) -> FeatureProfile:
+    rows = sample_rows(dataset.strata, train, int(np.clip(_MOST_CELLS // dataset.n_features, 100, 3_000)), 0)
     preparation = Preparation.fit(dataset.X, dataset.categorical, rows)
     X = preparation.transform(dataset.X, rows)
     X /= np.maximum(np.sqrt(np.einsum("ij,ij->j", X, X)), 1e-12)
-    stand_ins: dict[int, float] = {}
+    redundant: dict[int, float] = {}
     if (own := preparation.source == feature).any():
         correlations = X[:, own].T @ X
         closest = correlations[np.abs(correlations).argmax(axis=0), np.arange(X.shape[1])]
         for column in np.argsort(-np.abs(closest)):
-            if not own[column]:
-                stand_ins.setdefault(int(preparation.source[column]), float(closest[column]))
-            if len(stand_ins) == _STAND_INS:
+            if not own[column] and preparation.source[column] not in banned:
+                redundant.setdefault(int(preparation.source[column]), float(closest[column]))
+            if len(redundant) == _MOST_REDUNDANT:
                 break
     values = np.asarray(dataset.X[rows, feature])
     known = ~np.isnan(values)
-    return FeatureProfile(values[known], dataset.y[rows][known], list(stand_ins.items()))
+    return FeatureProfile(values[known], dataset.y[rows][known], list(redundant.items()))
 
 
 def block_shares(dataset: Dataset, kept: np.ndarray) -> dict[str, tuple[int, int]]:

@@ -4,11 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fsdash.data.dataset import Dataset
 from fsdash.data.split import SplitSettings, make_folds
 from fsdash.evaluation.folds import Experiment
 from fsdash.evaluation.pipeline import FoldPipeline
 from fsdash.evaluation.sweep import k_grid
 from fsdash.progress import Progress
+from fsdash.selection.curve import are_ks
+from fsdash.validation import are_numbers
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +23,10 @@ class Stability:
     def frequency(self, k: int) -> np.ndarray:
         """The share of fits that have each feature in their top k."""
         return (self.places < k).mean(axis=0)
+
+    def fits(self, dataset: Dataset) -> bool:
+        shaped = are_numbers(self.places, max(1, len(self.places)), dataset.n_features)
+        return shaped and are_ks(self.ks, dataset, self.index)
 
 
 def stability(experiment: Experiment, progress: Progress) -> Stability:
@@ -34,7 +41,7 @@ def stability(experiment: Experiment, progress: Progress) -> Stability:
     for place, order in zip(places, orders, strict=True):
         place[order] = np.arange(len(order))
     candidates = experiment.main.candidates
-    ks = [k for k in k_grid(experiment) if k < len(candidates)]
+    ks = [k for k in k_grid(experiment.main) if k < len(candidates)]
     return Stability(places, ks, [stability_index(places[:, candidates] < k) for k in ks])
 
 

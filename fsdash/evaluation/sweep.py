@@ -3,112 +3,101 @@
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
-from fsdash.data.split import Fold
+from fsdash.data.dataset import Dataset
+from fsdash.data.split import eval_rows_of
+from fsdash.evaluation.comparison import details_of
 from fsdash.evaluation.folds import Experiment
-from fsdash.evaluation.measures import Scorer, confusion_matrix, most_confused_pair
 from fsdash.evaluation.pipeline import FoldPipeline
 from fsdash.progress import Progress
+from fsdash.selection.curve import Curve, Point, are_ks
+from fsdash.selection.table import RULES
+from fsdash.validation import are_indices
 
-_GRID = (1, 2, 3, 5, 7, 10, 15, 20, 30, 40, 50, 75, 100, 150, 250, 500)
+_GRID = (*range(1, 11), 12, 15, 20, 25, 30, 40, 50, 75, 100, 150, 250, 500)
 _LARGEST_K = 800
 _RESAMPLES = 300  # plenty for a standard error
 _RANDOM_DRAWS = 2  # without folds to average over
 
 
 @dataclass(frozen=True)
-class Curve:
-    measure: str
-    ks: list[int]
-    scores: list[float]
-    errors: list[float]  # one standard error
-    margins: list[float]  # how far below the best each score may be, and still count as its equal
-    subset: list[float] | None = None  # size, score and error of the subset, where the method picks one
-
-    def at(self, k: int) -> tuple[float, float]:
-        """Score and error, interpolated on a log scale between the measured values of k."""
-        place, places = np.log(k), np.log(self.ks)
-        return float(np.interp(place, places, self.scores)), float(np.interp(place, places, self.errors))
-
-
-@dataclass(frozen=True)
 class Reference:
-    """What any selection is held against."""
+    """What any selection is compared with."""
 
-    all_score: float  # the baseline, on all features
+    all_score: float  # of the same model on all features
     ks: list[int]
     random_scores: list[float]
-    confused_pair: list[int]
+    confused_pair: list[int]  # of classes
+
+    def beside(self, curve: Curve | None, count: int) -> float:
+        """The score of all `count` features. A curve that reaches them has measured it too, and must agree."""
+        return curve.scores[-1] if curve and curve.ks[-1] == count else self.all_score
+
+    def fits(self, dataset: Dataset) -> bool:
+        return are_ks(self.ks, dataset, self.random_scores) and are_indices(
+            self.confused_pair, dataset.n_classes
+        )
 
 
-def k_grid(experiment: Experiment) -> list[int]:
-    candidates = experiment.main.candidates
-    most, least = len(candidates), experiment.config.least_k(candidates)
+class Swept(NamedTuple):
+    outputs: np.ndarray  # at each k, and then at the subset's size
+    subset_k: int | None  # where the method picks a subset
+
+
+def k_grid(pipeline: FoldPipeline) -> list[int]:
+    most = len(pipeline.candidates)
+    least = max(1, int(np.isin(pipeline.candidates, pipeline.config.pinned).sum()))
     ks = range(1, most + 1) if most <= len(_GRID) else [k for k in _GRID if k <= 0.9 * most]
     return sorted({least, *(k for k in ks if k > least), *([most] if most <= _LARGEST_K else [])})
 
 
 def sweep(experiment: Experiment, progress: Progress) -> Curve:
-    """Rank inside each fold, retrain at each k, and score the held rows. Sends the curve so far as `curve`."""
-    folds, ks = experiment.split.validation_folds, k_grid(experiment)
-    done: dict[int, tuple[np.ndarray, int | None]] = {}
+    """Rank inside each fold, retrain at each k, and score its other rows. Sends the curve so far as `curve`."""
+    folds, ks = experiment.split.validation_folds, k_grid(experiment.main)
+    done: dict[int, Swept] = {}
     tasks = [(fold, partial(sweep_fold, ks)) for fold in folds]
     for index, result in experiment.each(tasks, progress, "Scoring each k"):
         done[index] = result
-        rows = held_rows([folds[index] for index in sorted(done)])
-        predicted, sizes = zip(*(done[index] for index in sorted(done)), strict=True)
-        curve = score_curve(experiment, ks, rows, np.hstack(predicted), sizes)
+        rows = eval_rows_of([folds[index] for index in sorted(done)])
+        curve = score_curve(experiment, ks, rows, [done[index] for index in sorted(done)])
         progress.update(len(done) / len(folds), curve={experiment.config.method: asdict(curve)})
     return curve
 
 
-def sweep_fold(ks: list[int], fit: FoldPipeline, progress: Progress) -> tuple[np.ndarray, int | None]:
-    """Predictions at each k, then, where the method picks a subset, at its size (which is returned too)."""
-    order = fit.order(progress.part(0, 0.1))
-    size = fit.ranking(progress).subset_size
-    return fit.sweep(order, [*ks, size] if size else ks, progress.part(0.1, 1)), size
+def sweep_fold(ks: list[int], pipeline: FoldPipeline, progress: Progress) -> Swept:
+    evidence = pipeline.evidence(progress.part(0, 0.1))
+    size = evidence.ranking.subset_size and RULES["subset"].select(evidence).k
+    return Swept(pipeline.sweep(evidence.order, [*ks, size] if size else ks, progress.part(0.1, 1)), size)
 
 
-def score_curve(
-    experiment: Experiment,
-    ks: list[int],
-    rows: np.ndarray,
-    predicted: np.ndarray,
-    sizes: Sequence[int | None] = (),
-) -> Curve:
-    scorer, measure = Scorer.of(experiment.dataset, rows, _RESAMPLES), experiment.measure
-    resampled = [scorer.score(measure, member) for member in predicted]
+def score_curve(experiment: Experiment, ks: list[int], rows: np.ndarray, parts: Sequence[Swept]) -> Curve:
+    """`rows` are those of all the parts, in turn."""
+    scorer, measure = experiment.dataset.scorer(rows, _RESAMPLES), experiment.measure
+    resampled = [scorer.score(measure, member) for member in np.hstack([part.outputs for part in parts])]
     scores, errors = [float(r[0]) for r in resampled], [scorer.error(measure, r) for r in resampled]
-    picked = [size for size in sizes if size]
-    subset = [round(np.mean(picked)), scores[-1], errors[-1]] if picked else None
+    sizes = [part.subset_k for part in parts if part.subset_k]
+    subset = Point(round(np.mean(sizes)), scores[-1], errors[-1]) if sizes else None
     best = resampled[int(np.argmax(scores[: len(ks)]))]
     margins = [scorer.margin(measure, best, other) for other in resampled[: len(ks)]]
     return Curve(measure, ks, scores[: len(ks)], errors[: len(ks)], margins, subset)
 
 
 def reference(experiment: Experiment, progress: Progress) -> Reference:
-    folds, ks, dataset = experiment.split.validation_folds, k_grid(experiment), experiment.dataset
+    folds, ks, dataset = experiment.split.validation_folds, k_grid(experiment.main), experiment.dataset
     draws = 1 if len(folds) > 1 else _RANDOM_DRAWS
     tasks = [(fold, partial(_reference_fold, ks, draws)) for fold in folds]
-    predicted = np.hstack(experiment.all(tasks, progress, "Scoring random columns"))
-    rows = held_rows(folds)
-    scored = score_curve(experiment, [0, *ks * draws], rows, predicted)
-    random_scores = np.reshape(scored.scores[1:], (draws, -1)).mean(axis=0).tolist()
-    pair = most_confused_pair(confusion_matrix(dataset.y[rows], predicted[0], dataset.n_classes))
-    return Reference(scored.scores[0], ks, random_scores, pair)
+    outputs = np.hstack(experiment.all(tasks, progress, "Scoring random columns"))
+    scorer = dataset.scorer(eval_rows_of(folds), 0)
+    everything, *random = (float(scorer.score(experiment.measure, member)[0]) for member in outputs)
+    pair = details_of(dataset, folds, outputs[0]).confused_pair
+    return Reference(everything, ks, np.reshape(random, (draws, -1)).mean(axis=0).tolist(), pair)
 
 
-def _reference_fold(ks: list[int], draws: int, fit: FoldPipeline, progress: Progress) -> np.ndarray:
-    baseline = fit.baseline(progress.part(0, 0.1).quiet())
-    predicted = [baseline.probabilities(fit.inputs(fit.fold.eval_rows), fit.device).argmax(axis=1)[None]]
-    random = np.random.default_rng(fit.seed)
-    for draw in range(draws):
-        part = progress.part(draw / draws, (draw + 1) / draws)
-        predicted.append(fit.sweep(random.permutation(fit.candidates), ks, part))
-    return np.vstack(predicted)
-
-
-def held_rows(folds: Sequence[Fold]) -> np.ndarray:
-    return np.concatenate([fold.eval_rows for fold in folds])
+def _reference_fold(ks: list[int], draws: int, pipeline: FoldPipeline, progress: Progress) -> np.ndarray:
+    candidates, random = pipeline.candidates, np.random.default_rng(pipeline.seed)
+    sweeps = [(candidates, [len(candidates)]), *((random.permutation(candidates), ks) for _ in range(draws))]
+    parts = (progress.part(index / len(sweeps), (index + 1) / len(sweeps)) for index in range(len(sweeps)))
+    return np.vstack([pipeline.sweep(*each, part) for each, part in zip(sweeps, parts, strict=True)])

@@ -54,7 +54,9 @@ def compute(seed: int, progress: Progress) -> Rankings:
             fit = fit_of(dataset, fold, method, seed)
             order = fit.order(progress.quiet())
             ranked.append(signals[order])
-            accuracy.append((fit.sweep(order, KS, progress.quiet()) == y[fold.eval_rows]).mean(axis=1))
+            accuracy.append(
+                (fit.sweep(order, KS, progress.quiet()).argmax(axis=2) == y[fold.eval_rows]).mean(axis=1)
+            )
         problems.append((telling[:_SHOWN, :2], y[:_SHOWN], ranked, accuracy))
     return Rankings(*map(np.array, zip(*problems, strict=True)))
 

@@ -24,4 +24,6 @@ def halves(dataset: Dataset, seed: int) -> Fold:
 
 
 def fit_of(dataset: Dataset, fold: Fold, method: str, seed: int) -> FoldPipeline:
-    return FoldPipeline(dataset, fold, FitConfig(method, small=_QUICK_NETWORK, seed=seed, device="cpu"))
+    return FoldPipeline(
+        dataset, fold, FitConfig(method, model_settings=_QUICK_NETWORK, seed=seed, device="cpu")
+    )

@@ -10,6 +10,7 @@ from fsdash.lessons.lesson import Choice, Computation, Frame, Lesson, Scene
 from fsdash.methods.ranking import TrainingData
 from fsdash.methods.settings import GeneticSettings
 from fsdash.progress import Progress
+from fsdash.targets.classes import Classes
 
 MUTATIONS = ("0", "0.2", "0.8")
 _ROWS, _FEATURES, _USEFUL = 250, 30, 5
@@ -34,7 +35,7 @@ def compute(seed: int, progress: Progress) -> Searches:
     y, useful = np.arange(_ROWS) % 2, random.permutation(_FEATURES) < _USEFUL
     X = random.normal(size=(_ROWS, _FEATURES)) + 0.6 * np.outer(2 * y - 1, useful)
     X = ((X - X.mean(axis=0)) / X.std(axis=0)).astype(np.float32)
-    data, runs = TrainingData(X, y, 2, np.arange(_FEATURES), None, seed, "cpu"), []
+    data, runs = TrainingData(X, y, Classes("AB"), seed=seed, source=np.arange(_FEATURES)), []
     for index, chance in enumerate(MUTATIONS):
         part = progress.part(index / len(MUTATIONS), (index + 1) / len(MUTATIONS))
         runs.append(_search(data, GeneticSettings.from_dict(_SEARCH | {"mutation": float(chance)}), part))

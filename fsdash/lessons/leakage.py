@@ -31,14 +31,14 @@ def compute(seed: int, progress: Progress) -> Trial:
     accuracy, blend = np.zeros((len(WIDTHS), len(_WAYS), len(KS))), []
     for index, width in enumerate(WIDTHS):
         dataset = dataset_of(noise[:, : int(width)], y)
-        # The mistake: every row's label has a say in this order, so no row is left to test it.
+        # The mistake: every row's label shapes this order, so no row is left to test it.
         leaked = fit_of(dataset, Fold(MAIN, used, NO_ROWS), "anova", seed).order(progress.quiet())
         folds = make_folds(dataset, used, SplitSettings(repeats=2), seed)
         for turn, fold in enumerate(folds):
             progress.update((index + turn / len(folds)) / len(WIDTHS), f"Searching {width} noise features")
             fit = fit_of(dataset, fold, "anova", seed)
             for way, order in enumerate((leaked, fit.order(progress.quiet()))):
-                right = fit.sweep(order, KS, progress.quiet()) == y[fold.eval_rows]
+                right = fit.sweep(order, KS, progress.quiet()).argmax(axis=2) == y[fold.eval_rows]
                 accuracy[index, way] += right.mean(axis=1) / len(folds)
         chosen = dataset.X[:, leaked[: max(KS)]]
         towards_b = np.sign((2 * y[used] - 1) @ chosen[used])

@@ -45,13 +45,13 @@ def compute(seed: int, progress: Progress) -> Contest:
 
 
 def _contest(fit: FoldPipeline, progress: Progress) -> tuple[np.ndarray, list[np.ndarray], list[float], int]:
-    best, held = fit.order(progress)[:1], fit.fold.eval_rows
+    best, held = fit.evidence(progress).cut(1).features, fit.fold.eval_rows
     kept, accuracy = [], []
     for reduce in (principal_components(fit, 1), lambda rows: fit.inputs(rows, best)):
-        model = fit.train(reduce(fit.fold.train), None, fit.config.small, progress)
+        model = fit.train(reduce, progress)
         values = reduce(held)
         kept.append(values[:, 0])
-        accuracy.append(float(np.mean(model.probabilities(values).argmax(axis=1) == fit.dataset.y[held])))
+        accuracy.append(float(np.mean(model.outputs(values).argmax(axis=1) == fit.dataset.y[held])))
     X = fit.inputs(held)
     plane = np.column_stack([X[:, :_SENSORS].sum(axis=1) / np.sqrt(_SENSORS), X[:, _SENSORS]])
     return plane, kept, accuracy, int(best[0])

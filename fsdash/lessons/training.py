@@ -48,7 +48,16 @@ def _train(fit: FoldPipeline, penalty: float, progress: Progress) -> tuple[list[
 
     network = Network([slice(0, fit.X.shape[1])], [_WIDTH, fit.dataset.n_classes], "relu", fit.seed, "cpu")
     dropout = NetworkSettings().dropout
-    trainer = Trainer(network, fit.X, fit.y, batch=_BATCH, seed=fit.seed, dropout=dropout, penalty=penalty)
+    trainer = Trainer(
+        network,
+        fit.X,
+        fit.y,
+        fit.dataset.target,
+        batch=_BATCH,
+        seed=fit.seed,
+        dropout=dropout,
+        penalty=penalty,
+    )
     held, truth = fit.inputs(fit.fold.eval_rows), fit.dataset.y[fit.fold.eval_rows]
     scores, accuracy = [], []
     for epoch in range(_EPOCHS + 1):
@@ -56,7 +65,7 @@ def _train(fit: FoldPipeline, penalty: float, progress: Progress) -> tuple[list[
         if epoch:
             trainer.run(np.full(len(fit.y) // _BATCH, _RATE), progress)
         scores.append(activation_contribution(fit.X, *network.layers()[0]))
-        accuracy.append(float(np.mean(network.probabilities(held)[0].argmax(axis=1) == truth)))
+        accuracy.append(float(np.mean(network.outputs(held)[0].argmax(axis=1) == truth)))
     return scores, accuracy
 
 

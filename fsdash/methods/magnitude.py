@@ -10,7 +10,7 @@ from fsdash.settings import Settings
 def rank(data: TrainingData, settings: Settings, progress: Progress) -> Ranking:
     first, *later = (weight.T for weight, _ in data.baseline)
     # From the output backwards, so that every product has only as many columns as there are classes.
-    by_class = np.eye(data.n_classes)
+    by_class = np.eye(data.target.n_outputs)
     for weight in (*reversed(later), data.pooled(first)):
         progress.check()
         size = np.abs(weight, dtype=np.float64)

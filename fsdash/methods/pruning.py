@@ -10,7 +10,6 @@ import numpy as np
 import torch
 
 from fsdash.data.chunks import spans
-from fsdash.data.stratify import IMBALANCE_RATIO
 from fsdash.methods.linear import echo, own_variance, ridge_strength
 from fsdash.methods.ranking import Ranking, TrainingData, scores_from_order
 from fsdash.methods.reduction import encoded_category, sampled
@@ -19,6 +18,7 @@ from fsdash.network.model import Network
 from fsdash.network.trainer import Trainer
 from fsdash.progress import Progress
 from fsdash.settings import Settings
+from fsdash.targets.classes import IMBALANCE_RATIO
 
 _MOST_ROWS, _MOST_CELLS = 50_000, 1 << 26
 _FEW_ROWS = 500
@@ -108,10 +108,20 @@ class _Pruning:
 
     def _trainer(self) -> Trainer:
         data, X = self.data, self.left.X
-        sizes = [64 if self.wideness > 0.5 else 128, data.n_classes]
+        sizes = [64 if self.wideness > 0.5 else 128, data.target.n_outputs]
         network = Network([slice(0, X.shape[1])], sizes, "relu", data.seed, data.device)
         noise = 0.35 + 0.3 * self.wideness * self.scarce
-        return Trainer(network, X, self.y, batch=128, seed=data.seed, dropout=0.4, noise=noise, smoothing=0.1)
+        return Trainer(
+            network,
+            X,
+            self.y,
+            data.target,
+            batch=128,
+            seed=data.seed,
+            dropout=0.4,
+            noise=noise,
+            smoothing=0.1,
+        )
 
     def _penalty(self, count: int) -> float:
         # In full, it would silence more of many inputs than are cut, in no useful order.

@@ -6,23 +6,16 @@ from functools import cached_property
 
 import numpy as np
 
-from fsdash.data.stratify import is_imbalanced
-from fsdash.errors import InputError
+from fsdash.data.dataset import Dataset
+from fsdash.data.training_rows import TrainingRows
+from fsdash.network.forward import Layer
+from fsdash.validation import are_numbers
 
 
-@dataclass(frozen=True, eq=False)
-class TrainingData:
-    """Prepared training rows: standardised, without gaps or constant columns. Never test rows."""
-
-    X: np.ndarray  # rows x inputs, float32; a method leaves it as it is
-    y: np.ndarray  # a class may be absent
-    n_classes: int
+@dataclass(frozen=True, eq=False, kw_only=True)
+class TrainingData(TrainingRows):
     source: np.ndarray  # each input's feature, ascending from 0; a category has several inputs
-    split_groups: np.ndarray | None  # groups that a method's own inner splits must keep whole
-    seed: int
-    device: str
-    # The trained baseline's (weight: units x inputs, bias) by layer, for the methods that read it.
-    baseline: Sequence[tuple[np.ndarray, np.ndarray]] = ()
+    baseline: Sequence[Layer] = ()  # the trained baseline's layers, for the methods that read it
 
     @property
     def n_features(self) -> int:
@@ -31,7 +24,7 @@ class TrainingData:
     @property
     def class_weight(self) -> str | None:
         """As scikit-learn spells it."""
-        return "balanced" if is_imbalanced(self.y) else None
+        return "balanced" if self.target.is_imbalanced(self.y) else None
 
     @cached_property
     def edges(self) -> np.ndarray:
@@ -77,7 +70,7 @@ class Ranking:
     by_class: np.ndarray | None = None  # features x classes, where the method has such a view
     note: str = ""  # what the user should know, such as that rows were sampled
     history: dict[str, list[float]] | None = None  # a search's course, by generation
-    usable: np.ndarray | None = None  # False for a feature that is constant in training
+    usable: np.ndarray | None = None  # False for a feature that is banned, or constant in training
     seconds: float = 0.0  # what it cost, a baseline's training included; set by the caller
 
     @cached_property
@@ -101,13 +94,26 @@ class Ranking:
             usable=placed(np.ones(len(features), dtype=bool), False),
         )
 
-    def selection_order(self, pinned: Sequence[int] = (), banned: Sequence[int] = ()) -> np.ndarray:
-        """The features that can be kept, pinned ones first: the top k are its first k."""
+    def selection_order(self, pinned: Sequence[int] = ()) -> np.ndarray:
+        """The features that can be kept, pinned ones first."""
         order = self.order if self.usable is None else self.order[self.usable[self.order]]
-        order = order[~np.isin(order, banned)]
-        if not len(order):
-            raise InputError("Every usable feature is banned. Allow at least one.")
         return order[np.argsort(~np.isin(order, pinned), kind="stable")]
+
+    def fits(self, dataset: Dataset) -> bool:
+        count, usable, history = dataset.n_features, self.usable, self.history
+        return (
+            are_numbers(self.scores, count)
+            and (self.by_class is None or are_numbers(self.by_class, count, dataset.target.n_outputs))
+            and (usable is None or (usable.shape == (count,) and usable.dtype == bool and bool(usable.any())))
+            and (self.subset_size is None or 0 < self.subset_size <= count)
+            and is_search_history(history)
+        )
+
+
+def is_search_history(history: dict[str, list[float]] | None) -> bool:
+    return not history or (
+        set(history) == {"generation", "best", "mean"} and len(set(map(len, history.values()))) == 1
+    )
 
 
 def scores_from_order(order: Sequence[int] | np.ndarray) -> np.ndarray:

@@ -1,7 +1,5 @@
 """Smaller, simpler training data, for methods that cannot take every row or a feature of several inputs."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from fsdash.data.stratify import stratified_split
@@ -21,9 +19,8 @@ def sampled(data: TrainingData, most: int, most_cells: int = 1 << 24) -> tuple[T
     labels = data.y[by_class]
     turn = np.arange(len(labels)) - np.searchsorted(labels, labels)
     rows = np.sort(by_class[np.argsort(turn, kind="stable")[:most]])
-    units = None if data.split_groups is None else data.split_groups[rows]
     note = f"Measured on {most:,} of the {len(data.y):,} training rows, sampled evenly from the classes."
-    return replace(data, X=data.X[rows], y=data.y[rows], split_groups=units), note
+    return data.take(rows), note
 
 
 def one_column_each(data: TrainingData, features: slice = slice(None)) -> np.ndarray:
@@ -46,14 +43,14 @@ def encoded_category(data: TrainingData, feature: int) -> np.ndarray:
     folds = stratified_split(
         data.y, data.split_groups, np.arange(len(levels)), [1] * _ENCODING_FOLDS, data.seed
     )
-    counts = np.zeros((len(folds), levels.max() + 1, data.n_classes))
+    counts = np.zeros((len(folds), levels.max() + 1, data.target.n_outputs))
     for own, rows in zip(counts, folds, strict=True):
         np.add.at(own, (levels[rows], data.y[rows]), 1)
     others, sizes = counts.sum(axis=0) - counts, counts.sum(axis=2, keepdims=True)
     overall = others.sum(axis=1, keepdims=True) / np.maximum(others.sum(axis=(1, 2), keepdims=True), 1)
     # One imagined average row a level keeps rare levels near the middle.
     mix = (others + overall) / (others.sum(axis=2, keepdims=True) + 1) - overall
-    axis = np.linalg.svd((mix * np.sqrt(sizes)).reshape(-1, data.n_classes), full_matrices=False)[2][0]
+    axis = np.linalg.svd((mix * np.sqrt(sizes)).reshape(-1, data.target.n_outputs), full_matrices=False)[2][0]
     column = np.empty(len(levels))
     for values, rows in zip(mix @ axis, folds, strict=True):
         column[rows] = values[levels[rows]]

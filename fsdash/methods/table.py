@@ -27,6 +27,9 @@ class Method:
     reads_baseline: bool = False
     # Whether scores are amounts that add up, so that a knee and a share of the total mean something.
     additive: bool = False
+    picks_subset: bool = False
+    targets: tuple[str, ...] = ("classes",)  # the kinds of label that it works on
+    version: int = 1  # raised whenever its scores change, so that stored ones are known to be earlier
 
     def rank(self, data: TrainingData, settings: Settings, progress: Progress) -> Ranking:
         progress.check()
@@ -71,6 +74,7 @@ METHODS = {
             "Liu. Research on two feature selection techniques. Australian National University.",
             "Membership",
             GeneticSettings,
+            picks_subset=True,
         ),
         Method(
             "anova",

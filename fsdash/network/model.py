@@ -15,10 +15,9 @@ from torch import Tensor
 
 from fsdash.data.chunks import block_length
 from fsdash.network.device import explaining_memory, prefers_bfloat16
+from fsdash.network.forward import Layer, forward
 from fsdash.network.layout import Views, first_layer_products
-
-# One layer of one member: weight (units x inputs) and bias.
-Layer = tuple[np.ndarray, np.ndarray]
+from fsdash.targets.target import Target
 
 _ACTIVATE = {"relu": torch.relu_, "sigmoid": torch.sigmoid_, "tanh": torch.tanh_}
 _PREDICTION_CELLS = 1 << 22
@@ -34,7 +33,7 @@ class Network:
         device: str,
         batch: int = 128,
     ) -> None:
-        """`sizes` are the hidden widths, then the number of classes. `batch` only decides the precision."""
+        """`sizes` are the hidden widths, then the number of outputs. `batch` only decides the precision."""
         self.sizes, self.activation, self.device = list(sizes), activation, torch.device(device)
         self._batch = batch
         self._allocate(columns)
@@ -48,17 +47,6 @@ class Network:
             for matrix, fan_in in zip(matrices, [inputs, *self.sizes], strict=False):
                 bound = max(fan_in, 1) ** -0.5
                 matrix.copy_(torch.empty(matrix.shape).uniform_(-bound, bound, generator=generator))
-
-    @classmethod
-    def from_layers(cls, layers: Sequence[Layer], activation: str, device: str = "cpu") -> "Network":
-        network = cls(
-            [slice(0, layers[0][0].shape[1])], [len(bias) for _, bias in layers], activation, 0, device
-        )
-        targets = [network.weights.first, *network.weights.later]
-        for (weight, bias), target, target_bias in zip(layers, targets, network.weights.biases, strict=True):
-            target.copy_(torch.tensor(weight.T))
-            target_bias.copy_(torch.tensor(bias))
-        return network
 
     def _allocate(self, columns: Sequence[slice]) -> None:
         self.columns = list(columns)
@@ -115,30 +103,29 @@ class Network:
     def _forward(
         self, x: Tensor, views: Views, masks: Sequence[Tensor]
     ) -> tuple[Tensor, list[Tensor], list[Tensor]]:
-        """Logits, and each hidden layer before and after dropout."""
-        signal = self._first_layer.forward(x, views)
-        signal += views.biases[0]
-        active, passed = [], []
-        for depth, weight in enumerate(views.later):
-            active.append(_ACTIVATE[self.activation](signal))
-            if not masks:
-                passed.append(signal)
-            else:
-                # ReLU's slope can be read from the dropped-out values, which saves a buffer.
-                passed.append(
-                    signal.mul_(masks[depth]) if self.activation == "relu" else signal * masks[depth]
-                )
-            signal = torch.baddbmm(views.biases[depth + 1], passed[-1], weight)
-        return signal.float(), active, passed
+        """Outputs, and each hidden layer before and after dropout."""
+        active: list[Tensor] = []
+        passed: list[Tensor] = []
 
-    def backpropagate(self, x: Tensor, targets: Tensor, masks: Sequence[Tensor]) -> None:
-        """Fill `gradient` with that of each member's mean cross-entropy against `targets` (rows x classes)."""
+        def activate(signal: Tensor) -> Tensor:
+            active.append(_ACTIVATE[self.activation](signal))
+            if masks:
+                # ReLU's slope can be read from the dropped-out values, which saves a buffer.
+                mask = masks[len(passed)]
+                signal = signal.mul_(mask) if self.activation == "relu" else signal * mask
+            passed.append(signal)
+            return signal
+
+        signal = self._first_layer.forward(x, views).add_(views.biases[0])
+        later = zip(views.later, views.biases[1:], strict=True)
+        return forward(signal, later, activate, torch.baddbmm).float(), active, passed
+
+    def backpropagate(self, x: Tensor, encoded: Tensor, target: Target, masks: Sequence[Tensor]) -> None:
+        """Fill `gradient` with that of each member's mean loss against the `encoded` labels."""
         weights, gradient = self._working, self._working_gradient
         weights.flat.copy_(self.weights.flat)
-        logits, active, passed = self._forward(x, weights, masks)
-        # Classes first: softmax is several times faster along a long axis than across a short one.
-        probabilities = logits.mT.contiguous().softmax(dim=1).mT
-        delta = probabilities.sub_(targets).div_(len(x)).to(self.dtype)
+        outputs, active, passed = self._forward(x, weights, masks)
+        delta = target.gradient(outputs, encoded).div_(len(x)).to(self.dtype)
         for depth in reversed(range(len(weights.later))):
             torch.bmm(passed[depth].mT, delta, out=gradient.later[depth])
             torch.sum(delta, dim=1, keepdim=True, out=gradient.biases[depth + 1])
@@ -155,16 +142,16 @@ class Network:
             return torch.ops.aten.threshold_backward.grad_input(delta, active, 0, grad_input=delta)
         return delta.mul_(active * (1 - active) if self.activation == "sigmoid" else 1 - active * active)
 
-    def logits(self, X: Tensor, *, exact: bool = True) -> Tensor:
-        """Members x rows x classes. Without `exact`, in the training precision."""
+    def rescale_outputs(self, centre: float, scale: float) -> None:
+        self.weights.later[-1].mul_(scale)
+        self.weights.biases[-1].mul_(scale).add_(centre)
+
+    @explaining_memory()
+    def outputs(self, X: np.ndarray | Tensor, *, exact: bool = True) -> np.ndarray:
+        """Members x rows x outputs. Without `exact`, in the training precision."""
         views = self.weights if exact else self._working
         views.flat.copy_(self.weights.flat)
         widest = max(X.shape[1], len(self.columns) * max(self.sizes))
         step = block_length(widest, _PREDICTION_CELLS)
-        blocks = (block.to(self.device, views.flat.dtype) for block in X.split(step))
-        return torch.cat([self._forward(block, views, ())[0] for block in blocks], dim=1)
-
-    @explaining_memory()
-    def probabilities(self, X: np.ndarray) -> np.ndarray:
-        """Members x rows x classes."""
-        return self.logits(torch.as_tensor(X)).softmax(dim=2).cpu().numpy()
+        blocks = (block.to(self.device, views.flat.dtype) for block in torch.as_tensor(X).split(step))
+        return torch.cat([self._forward(block, views, ())[0] for block in blocks], dim=1).cpu().numpy()

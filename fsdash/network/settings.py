@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from fsdash.data.stratify import is_imbalanced
 from fsdash.settings import Settings, setting
+from fsdash.targets.target import Target
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ class NetworkSettings(Settings):
     class_weights: str = setting(
         "auto",
         "Class weights",
-        "Balanced gives each class the same say. Auto does so when one is three times another's size.",
+        "Balanced counts each class equally. Auto does so when one is three times another's size.",
         choices=("auto", "balanced", "none"),
         advanced=True,
     )
@@ -78,8 +78,8 @@ class NetworkSettings(Settings):
         True, "Early stopping", "Keep the epoch with the lowest validation loss.", advanced=True
     )
 
-    def balances(self, y: np.ndarray) -> bool:
-        return self.class_weights == "balanced" or (self.class_weights == "auto" and is_imbalanced(y))
+    def balances(self, target: Target, y: np.ndarray) -> bool:
+        return self.class_weights == "balanced" or (self.class_weights == "auto" and target.is_imbalanced(y))
 
     def sized(self, rows: int, inputs: int) -> tuple[int, int, int]:
         """Width, batch and epochs, with each "auto" filled in."""

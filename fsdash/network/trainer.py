@@ -16,6 +16,7 @@ from fsdash.network.device import computing, resident
 from fsdash.network.graphs import StepGraph
 from fsdash.network.model import Network
 from fsdash.progress import Progress
+from fsdash.targets.target import Target
 
 _POOL_SLACK = 1 << 15
 _PLANNED_ROWS = 1 << 18  # steps are drawn this far ahead
@@ -66,13 +67,14 @@ def _rows_of(table: Tensor, rows: Tensor) -> Tensor:
 
 
 class Trainer:
-    """Takes steps; when to stop is the caller's business. It uses no global random state."""
+    """Takes steps; the caller decides when to stop. It uses no global random state."""
 
     def __init__(
         self,
         network: Network,
         X: np.ndarray,
         y: np.ndarray,
+        target: Target,
         *,
         batch: int,
         seed: int,
@@ -82,13 +84,13 @@ class Trainer:
         smoothing: float = 0.0,
         balanced: bool = False,
     ) -> None:
-        self.network, self.penalty = network, penalty
+        self.network, self.penalty, self._target = network, penalty, target
         self._batch = min(batch, len(y))
         self._X = resident(torch.as_tensor(X), network.device)
-        targets = torch.eye(network.sizes[-1]) * (1 - smoothing) + smoothing / network.sizes[-1]
-        self._targets = targets[torch.tensor(y)].to(self._X.device)
+        labels = torch.as_tensor(target.encoded(y))
+        self._labels = (labels * (1 - smoothing) + smoothing / labels.shape[1]).to(self._X.device)
         order, self._dropping, self._jitter = np.random.default_rng(seed).spawn(3)
-        self._batches = _batch_rows(y, self._batch, balanced, order)
+        self._batches = _batch_rows(target.strata(y), self._batch, balanced, order)
         self._masks = self._noise = None
         if dropout:
             values = self._dropping.random(self._batch * max(network.sizes) + _POOL_SLACK, dtype=np.float32)
@@ -130,7 +132,7 @@ class Trainer:
             x += self._noise.take(offsets[0], len(x), x.shape[1], x.dtype)
         widths = enumerate(network.sizes[:-1], 1)
         masks = [self._masks.take(offsets[i], len(x), n, x.dtype) for i, n in widths] if self._masks else []
-        network.backpropagate(x, _rows_of(self._targets, rows).to(network.device), masks)
+        network.backpropagate(x, _rows_of(self._labels, rows).to(network.device), self._target, masks)
         if self.penalty:
             pull = network.input_norms().clamp_min_(1e-12).reciprocal_()
             network.gradient.first.addcmul_(network.weights.first, pull[:, None], value=self.penalty)

@@ -7,17 +7,22 @@ from typing import Any
 
 import numpy as np
 
+from fsdash.data.dataset import Dataset
 from fsdash.data.stratify import sample_rows
-from fsdash.evaluation.comparison import Comparison, describe_predictions
-from fsdash.evaluation.embedding import embed
+from fsdash.evaluation.comparison import Comparison, Outcome, details_of, tested, tested_baseline
+from fsdash.evaluation.embedding import Embedding, embed
 from fsdash.evaluation.folds import Experiment
-from fsdash.evaluation.measures import most_confused_pair
-from fsdash.evaluation.pipeline import FoldPipeline, Model
+from fsdash.evaluation.pipeline import FoldPipeline
+from fsdash.methods.ranking import is_search_history
 from fsdash.methods.table import METHODS
+from fsdash.network.settings import NetworkSettings
 from fsdash.progress import Progress
+from fsdash.selection.table import RULES
+from fsdash.targets.class_details import ClassDetails, accuracy_of
+from fsdash.validation import are_numbers
 
 _DEPTHS = (1, 2, 3)
-_ROY_WIDER_K = 100
+_ROY_K, _ROY_WIDER_K, _LIU_K = 30, 100, 100
 _MOST_SVM_TEST_ROWS = 5_000
 
 
@@ -25,8 +30,21 @@ _MOST_SVM_TEST_ROWS = 5_000
 class RecipeResult:
     tables: dict[str, list[list[str]]]  # title -> rows, the first of which is the header
     confusions: dict[str, np.ndarray] = field(default_factory=dict)  # title -> matrix
-    embeddings: list[dict[str, Any]] = field(default_factory=list)  # the fields of an Embedding
+    embeddings: list[Embedding] = field(default_factory=list)
     search: dict[str, list[float]] | None = None
+
+    def fits(self, dataset: Dataset) -> bool:
+        return (
+            all(
+                len(set(map(len, rows))) == 1 and len(set(rows[0])) == len(rows[0])
+                for rows in self.tables.values()
+            )
+            and all(
+                are_numbers(each, dataset.n_classes, dataset.n_classes) for each in self.confusions.values()
+            )
+            and all(embedding.fits(dataset) for embedding in self.embeddings)
+            and is_search_history(self.search)
+        )
 
 
 @dataclass(frozen=True)
@@ -38,65 +56,70 @@ class Recipe:
 
 
 def _roy(experiment: Experiment, comparison: Comparison, progress: Progress) -> RecipeResult:
-    main, config, k = experiment.main, experiment.config, comparison.k
-    order = main.order(progress.quiet())
+    main, config, k, quiet = experiment.main, experiment.config, comparison.k, progress.quiet()
+    selection = main.evidence(quiet).cut(k)
     full, top = [], []
     for index, depth in enumerate(_DEPTHS):
         progress.update(0.25 * index, f"Networks of {depth} hidden layer(s)")
-        baseline, small = replace(config.baseline, layers=depth), replace(config.small, layers=depth)
+        assert isinstance(config.model_settings, NetworkSettings)
+        baseline, small = replace(config.baseline, layers=depth), replace(config.model_settings, layers=depth)
         known = main.known_baseline if baseline == config.baseline else None
-        fit = FoldPipeline(main.dataset, main.fold, replace(config, baseline=baseline, small=small), known)
-        full.append(_tested(fit, fit.baseline(progress.quiet()), None))
-        top.append(_tested(fit, fit.retrain(order[:k], progress.quiet()), order[:k]))
-    wider = order[:_ROY_WIDER_K]
-    rivals = {
-        f"Top {k}": top[-1],
-        comparison.title("pca"): comparison.arms["pca"],
-        f"Top {len(wider)}": _tested(main, main.retrain(wider, progress.quiet()), wider),
-        f"Last {k}": comparison.arms["bottom"],
-    }
-    pair = most_confused_pair(top[-1]["confusion"])
-    views = [
-        embed(experiment, "tsne", view, k, pair, progress.part(0.8, 0.8)) for view in ("top", "next", "last")
-    ]
-    by_clip = "clip_accuracy" in top[0]
-    units = {"confusion": "by row", **({"clip_confusion": "by clip"} if by_clip else {})}
-    layers, everything = (
-        [f"{depth} hidden layer{'s' * (depth > 1)}" for depth in _DEPTHS],
-        f"All {len(order)}",
-    )
+        deep = FoldPipeline(
+            main.dataset, main.fold, replace(config, baseline=baseline, model_settings=small), known
+        )
+        full.append(tested_baseline(deep, quiet))
+        top.append(tested(deep, deep.inputs_of(selection.features), quiet))
 
-    def accuracies(name: str, arms: list[dict[str, Any]]) -> list[list[str]]:
-        return [[f"{name}, {unit}", *(_accuracy(arm[key]) for arm in arms)] for key, unit in units.items()]
+    def details(outcome: Outcome) -> ClassDetails:
+        return details_of(main.dataset, [main.fold], outcome.outputs)
 
-    def costs(name: str, arms: list[dict[str, Any]]) -> list[list[str]]:
+    def accuracies(each: ClassDetails) -> dict[str, str]:
+        return {unit: f"{accuracy_of(matrix):.1%}" for unit, matrix in each.confusions.items()}
+
+    def by_depth(name: str, outcomes: list[Outcome]) -> list[list[str]]:
         return [
-            [f"{name}, seconds an epoch", *(f"{arm['seconds_an_epoch']:.3g}" for arm in arms)],
-            [f"{name}, weights", *(f"{arm['weights']:,}" for arm in arms)],
+            [f"{name}, by {unit}", *(accuracies(details(each))[unit] for each in outcomes)] for unit in units
         ]
 
+    def costs(name: str, outcomes: list[Outcome]) -> list[list[str]]:
+        return [
+            [f"{name}, seconds an epoch", *(f"{each.seconds_an_epoch:.3g}" for each in outcomes)],
+            [f"{name}, weights", *(f"{each.weights:,}" for each in outcomes)],
+        ]
+
+    wider, deepest = selection.evidence.cut(_ROY_WIDER_K), details(top[-1])
+    rivals = {
+        _top_title(k, _ROY_K, main): deepest,
+        comparison.title("pca"): comparison.arms["pca"].details,
+        _top_title(wider.k, _ROY_WIDER_K, main): details(tested(main, main.inputs_of(wider.features), quiet)),
+        f"Last {k}": comparison.arms["bottom"].details,
+    }
+    pair, units = deepest.confused_pair, list(deepest.confusions)
+    views = [
+        embed(experiment, "tsne", view, selection, pair, progress.part(0.8, 0.8))
+        for view in ("top", "next", "last")
+    ]
+    layers = [f"{depth} hidden layer{'s' * (depth > 1)}" for depth in _DEPTHS]
+    header, everything = ["Features", *layers], f"All {len(main.candidates)}"
     tables = {
-        "Table I. Test accuracy of the baseline": [["Features", *layers], *accuracies(everything, full)],
-        f"Table II. Test accuracy with the top {k}": [["Features", *layers], *accuracies(f"Top {k}", top)],
-        "Table III. Cost": [["Features", *layers], *costs(f"Top {k}", top), *costs(everything, full)],
+        "Table I. Test accuracy of the baseline": [header, *by_depth(everything, full)],
+        f"Table II. Test accuracy with the top {k}": [header, *by_depth(f"Top {k}", top)],
+        "Table III. Cost": [header, *costs(f"Top {k}", top), *costs(everything, full)],
         "Table IV. Selection against PCA, 3 hidden layers": [
-            ["Features", *(f"Accuracy {unit}" for unit in units.values())],
-            *([name, *(_accuracy(arm[key]) for key in units)] for name, arm in rivals.items()),
+            ["Features", *(f"Accuracy by {unit}" for unit in units)],
+            *([name, *accuracies(each).values()] for name, each in rivals.items()),
         ],
     }
-    key, unit = list(units.items())[-1]
-    confusions = {f"{title}, {unit}": arm[key] for title, arm in zip(layers, top, strict=True)}
-    return RecipeResult(tables, confusions, [vars(view) for view in views])
+    confusions = {
+        f"{title}, by {units[-1]}": details(each).confusions[units[-1]]
+        for title, each in zip(layers, top, strict=True)
+    }
+    return RecipeResult(tables, confusions, views)
 
 
-def _tested(fit: FoldPipeline, model: Model, features: np.ndarray | None) -> dict[str, Any]:
-    probabilities = model.probabilities(fit.inputs(fit.fold.eval_rows, features), fit.device)
-    costs = {"weights": model.weights, "seconds_an_epoch": model.seconds_an_epoch}
-    return describe_predictions(fit.dataset, [fit.fold], probabilities) | costs
-
-
-def _accuracy(confusion: np.ndarray) -> str:
-    return f"{np.trace(confusion) / confusion.sum():.1%}"
+def _top_title(k: int, printed: int, pipeline: FoldPipeline) -> str:
+    """Says so where the table is too narrow for the paper's k."""
+    return f"Top {printed}" + (f" (all {k} that there are)" if k == len(pipeline.candidates) else "")
 
 
 def _liu(experiment: Experiment, comparison: Comparison, progress: Progress) -> RecipeResult:
@@ -104,17 +127,21 @@ def _liu(experiment: Experiment, comparison: Comparison, progress: Progress) -> 
 
     main, dataset, top = experiment.main, experiment.dataset, np.array(comparison.selected)
     progress.update(0, "Retraining on the top features")
+    baseline, inputs, epochs = main.baseline(progress.quiet()), main.inputs_of(top), _LIU_NETWORK["epochs"]
+    retrained = main.train(inputs, progress.quiet())
     tables = {
-        "Table 3. The baseline": _liu_table(experiment, main.baseline(progress.quiet()), None),
-        f"Table 4. The top {len(top)} by magnitude": _liu_table(
-            experiment, main.retrain(top, progress.quiet()), top
+        "Table 3. The baseline": _liu_table(
+            experiment, lambda rows: baseline.outputs(main.inputs(rows)), baseline.seconds
+        ),
+        f"Table 4. The {_top_title(len(top), _LIU_K, main).lower()} by magnitude": _liu_table(
+            experiment, lambda rows: retrained.outputs(inputs(rows)), retrained.seconds_an_epoch * epochs
         ),
     }
     settings = METHODS["genetic"].settings.from_dict({"as_printed": True})
     printed = replace(experiment.config, method="genetic", method_settings=settings)
     search, began = FoldPipeline(dataset, main.fold, printed), time.perf_counter()
     ranking = search.ranking(progress.part(0.1, 0.9))
-    seconds, subset = time.perf_counter() - began, ranking.order[: ranking.subset_size]
+    seconds, subset = time.perf_counter() - began, RULES["subset"].select(search.evidence(progress)).features
     test = sample_rows(dataset.y, main.fold.eval_rows, _MOST_SVM_TEST_ROWS, main.seed)
 
     def svm_accuracy(features: np.ndarray | None) -> str:
@@ -131,15 +158,15 @@ def _liu(experiment: Experiment, comparison: Comparison, progress: Progress) -> 
     return RecipeResult(tables, search=ranking.history)
 
 
-def _liu_table(experiment: Experiment, model: Model, features: np.ndarray | None) -> list[list[str]]:
-    split, fit, table = experiment.split, experiment.main, [["", "Mean loss", "Accuracy"]]
+def _liu_table(
+    experiment: Experiment, predict: Callable[[np.ndarray], np.ndarray], seconds: float
+) -> list[list[str]]:
+    split, dataset, table = experiment.split, experiment.dataset, [["", "Mean loss", "Accuracy"]]
     for name, rows in (("Train", split.train), ("Validation", split.validation), ("Test", split.test)):
-        probabilities, y = model.probabilities(fit.inputs(rows, features), fit.device), fit.dataset.y[rows]
-        loss = -np.log(np.maximum(probabilities[np.arange(len(y)), y], 1e-30)).mean()
-        table.append(
-            [f"{name} ({len(y):,} rows)", f"{loss:.3f}", f"{np.mean(probabilities.argmax(axis=1) == y):.1%}"]
-        )
-    return [*table, ["Seconds", f"{model.seconds:.1f}", ""]]
+        outputs, y = predict(rows), dataset.y[rows]
+        loss, accuracy = dataset.target.losses(y, outputs).mean(), np.mean(outputs.argmax(axis=1) == y)
+        table.append([f"{name} ({len(y):,} rows)", f"{loss:.3f}", f"{accuracy:.1%}"])
+    return [*table, ["Seconds", f"{seconds:.1f}", ""]]
 
 
 _PLAIN = {"penalty": 0.0, "class_weights": "none"}
@@ -151,7 +178,7 @@ _ROY_NETWORK = _PLAIN | {
     "pretraining": True,
     "early_stopping": True,
 }
-_LIU_NETWORK = _PLAIN | {
+_LIU_NETWORK: dict[str, Any] = _PLAIN | {
     "width": 1500,
     "activation": "sigmoid",
     "dropout": 0.0,
@@ -172,7 +199,7 @@ RECIPES = {
             "small": _ROY_NETWORK | {"width": 100},
             "method": "contribution",
             "methods": {"contribution": {"bias_mode": "full"}},
-            "k": 30,
+            "k": _ROY_K,
         },
         _roy,
     ),
@@ -185,7 +212,7 @@ RECIPES = {
             "baseline": _LIU_NETWORK,
             "small": _LIU_NETWORK,
             "method": "magnitude",
-            "k": 100,
+            "k": _LIU_K,
         },
         _liu,
     ),

@@ -6,9 +6,17 @@ from typing import Any
 from fsdash.data.dataset import Dataset
 from fsdash.evaluation.finding import has_signal
 from fsdash.ingest.columns.copies import COPIES
-from fsdash.report.tables import comparison_caption, comparison_table, repeated_testing_warning, with_header
+from fsdash.report.tables import (
+    comparison_caption,
+    comparison_table,
+    earlier_warning,
+    repeated_testing_warning,
+    selection_text,
+    with_header,
+)
 from fsdash.study import steps
 from fsdash.study.study import Study
+from fsdash.targets.scoring import Interval
 
 _MOST_LISTED = 30
 
@@ -49,24 +57,29 @@ def dataset_text(summary: dict[str, Any]) -> str:
     return printable("\n".join([*lines, *summary["notes"]]))
 
 
-def scores_summary(measures: dict[str, list[float | None]]) -> dict[str, Any]:
-    intervals = {name: values[1:] for name, values in measures.items()}
-    return {name: values[0] for name, values in measures.items()} | {"intervals": intervals}
+def scores_summary(measures: dict[str, Interval | None]) -> dict[str, Any]:
+    values = {name: _listed_ends(each) for name, each in measures.items()}
+    return {name: each[0] for name, each in values.items()} | {
+        "intervals": {n: v[1:] for n, v in values.items()}
+    }
+
+
+def _listed_ends(interval: Interval | None) -> list[float | None]:
+    return list(interval or [None] * 3)
 
 
 def run_summary(study: Study) -> dict[str, Any]:
     comparison, control, recipe = study.compare(), study.result(steps.CONTROL), study.result(steps.RECIPE)
     test = {
         arm: {
-            **scores_summary(results["measures"]),
-            "difference_from_all": results["difference"],
-            **{
-                key: results[key]
-                for key in ("weights", "seconds_an_epoch", "clip_accuracy")
-                if key in results
-            },
+            **scores_summary(result.measures),
+            "difference_from_all": {name: _listed_ends(each) for name, each in result.difference.items()},
+            "ks": result.ks,
+            "weights": result.weights,
+            "seconds_an_epoch": result.seconds_an_epoch,
+            **({} if (by_clip := result.details.clip_accuracy) is None else {"clip_accuracy": by_clip}),
         }
-        for arm, results in comparison.arms.items()
+        for arm, result in comparison.arms.items()
     }
     return {
         "method": study.method.id,
@@ -78,7 +91,11 @@ def run_summary(study: Study) -> dict[str, Any]:
         "signal": has_signal(comparison, control),
         "scheme": study.split.title,
         "seed": study.settings.seed,
-        "device": study.train().device,
+        "device": comparison.device,
+        "target": study.dataset.kind,
+        "model": study.settings.model,
+        "rule": study.choose().rule,
+        "earlier": bool(earlier_warning(study)),
         **({"control": vars(control) | {"p_value": control.p_value}} if control else {}),
         **({"recipe": recipe.tables} if recipe else {}),
     }
@@ -88,7 +105,7 @@ def run_text(study: Study) -> str:
     comparison, control, recipe = study.compare(), study.result(steps.CONTROL), study.result(steps.RECIPE)
     parts = [
         study.finding(),
-        f"Kept, by {study.method.title}: {_listed(study.select())}",
+        f"{selection_text(study)}\nKept: {_listed(study.select())}",
         _aligned(with_header(comparison_table(comparison))),
         comparison_caption(study, comparison),
         study.rank().note,

@@ -55,10 +55,15 @@ def report_html(study: Study) -> str:
     return _TEMPLATES.get_template("report.html").render(
         study=study,
         dataset=dataset,
+        how=tables.selection_text(study),
         sections=figures,
         drawn=drawn,
         signal=has_signal(comparison, study.result(steps.CONTROL)),
-        warnings=[tables.repeated_testing_warning(study), *cautions_and_remarks(dataset.notes)[0]],
+        warnings=[
+            tables.earlier_warning(study),
+            tables.repeated_testing_warning(study),
+            *cautions_and_remarks(dataset.notes)[0],
+        ],
         comparison=tables.with_header(tables.comparison_table(comparison)),
         comparison_caption=tables.comparison_caption(study, comparison),
         kept=_kept(study),
@@ -80,7 +85,7 @@ def report_html(study: Study) -> str:
 
 
 def _kept(study: Study) -> list[list[Any]]:
-    table = tables.feature_table(study, study.order[: min(study.k, _MOST_FEATURES)])
+    table = tables.feature_table(study, study.choose().features[:_MOST_FEATURES])
     styles = {
         study.method.score_name: "{:.4g}".format,
         "Selected in folds": "{:.0%}".format,
@@ -94,12 +99,11 @@ def _kept(study: Study) -> list[list[Any]]:
 def _leaderboard(study: Study) -> list[list[Any]]:
     if len(methods := tables.compared_methods(study)) < 2:
         return []
-    rows = tables.leaderboard(study, methods, study.k).itertuples(index=False)
     return [
-        ["Method", "k", "Validation score", "95% interval", "Seconds"],
+        ["Method", "Features", "Validation score", "95% interval", "Seconds"],
         *(
-            [METHODS[method].title, f"{k:,}", f"{score:.1%}", interval, f"{seconds:.1f}"]
-            for method, k, score, interval, seconds in rows
+            [METHODS[method].title, *shown, f"{seconds:.1f}"]
+            for method, *shown, seconds in tables.leaderboard(study, methods, study.choose().k)
         ),
     ]
 
@@ -117,7 +121,7 @@ def _record(study: Study) -> dict[str, str]:
         "The file's SHA-256": study.run(steps.LOAD).file_hash,
         "The loaded data's SHA-256": study.dataset.hash,
         "Seed": str(study.settings.seed),
-        "Device": study.train().device,
+        "Device": study.compare().device,
         "Study started": study.record.created,
         "Versions": listed(then),
         "Report written": datetime.now(UTC).isoformat(timespec="seconds"),

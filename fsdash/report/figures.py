@@ -12,13 +12,13 @@ from fsdash.charts.theme import Figure
 from fsdash.charts.training import search_chart, training_chart
 from fsdash.data.dataset import Dataset
 from fsdash.evaluation.embedding import ALGORITHMS, Embedding
-from fsdash.evaluation.measures import MEASURES
 from fsdash.evaluation.profile import block_shares, pixel_map
 from fsdash.methods.table import METHODS
 from fsdash.papers.recipes import RECIPES, RecipeResult
 from fsdash.report.tables import compared_methods, overlap
 from fsdash.study import steps
 from fsdash.study.study import Study
+from fsdash.targets.table import MEASURES
 
 # In inches. The report sets two of the narrow ones side by side.
 WIDE, STRIP, SQUARE, LARGE = (7.2, 3.2), (7.2, 1.5), (3.7, 3.5), (7.2, 5.2)
@@ -45,7 +45,7 @@ class Exhibit:
 
 
 def exhibits(study: Study) -> list[Exhibit]:
-    """Needs the ranking. No chart is built until it is asked for."""
+    """Needs the selection. No chart is built until it is asked for."""
     groups = (_test, _cutoff, _features, _trust, _rows, _training, _papers)
     return [exhibit for group in groups for exhibit in group(study)]
 
@@ -61,15 +61,20 @@ def _test(study: Study) -> Iterator[Exhibit]:
         return
     dataset, measure = study.dataset, comparison.measure
     build = partial(interval_chart, comparison, measure)
-    yield Exhibit(TEST, "comparison", f"Test {MEASURES[measure]} of each choice of inputs", build, (7.2, 2.6))
-    for key, unit in (("confusion", "rows"), ("clip_confusion", "clips")):
-        for arm in ("selected", "all") if key in comparison.arms["all"] else ():
-            build = partial(confusion_chart, comparison.arms[arm][key], dataset.class_names)
-            title, name = f"Confusion: {comparison.title(arm)}", f"{key.replace('_', '-')}-{arm}"
-            yield Exhibit(
-                TEST, name, title, build, _by_classes(dataset), f"Test {unit}, shaded by true class."
+    yield Exhibit(
+        TEST, "comparison", f"Test {MEASURES[measure].name} of each choice of inputs", build, (7.2, 2.6)
+    )
+    for arm in ("selected", "all"):
+        for unit, matrix in comparison.arms[arm].details.confusions.items():
+            build, name = (
+                partial(confusion_chart, matrix, dataset.class_names),
+                f"{'clip-' * (unit == 'clip')}confusion-{arm}",
             )
-    if "curves" in comparison.arms["all"]:
+            caption = f"Test {unit}s, shaded by true class."
+            yield Exhibit(
+                TEST, name, f"Confusion: {comparison.title(arm)}", build, _by_classes(dataset), caption
+            )
+    if comparison.arms["all"].details.curves:
         rarer = int(dataset.class_counts.argmin())
         for kind, title, area in (
             ("roc", "ROC curve", "AUC"),
@@ -81,13 +86,22 @@ def _test(study: Study) -> Iterator[Exhibit]:
 
 
 def _cutoff(study: Study) -> Iterator[Exhibit]:
-    method, order, k, methods = study.method, study.order, study.k, compared_methods(study)
+    method, selection, methods = study.method, study.choose(), compared_methods(study)
+    scores, k = selection.evidence.scores, selection.k
     if method.id in methods:
         curves = {name: study.variant(method=name).sweep() for name in methods}
-        build = partial(curve_chart, curves, study.result(steps.REFERENCE), len(order), k, method.id)
+        build = partial(
+            curve_chart,
+            curves,
+            study.result(steps.REFERENCE),
+            MEASURES[curves[method.id].measure],
+            len(scores),
+            k,
+            method.id,
+        )
         caption = f"The band is one standard error, and the upright line is k = {k:,}."
         yield Exhibit(CUTOFF, "validation", "Validation score against k", build, (7.2, 3.6), caption)
-    build = partial(score_chart, study.rank().scores[order], method.id, k)
+    build = partial(score_chart, scores, method.id, k)
     yield Exhibit(CUTOFF, "scores", f"{method.title}: each feature's score, sorted", build, (7.2, 2.4))
     if len(methods) > 2:
         titles = [METHODS[name].title for name in methods]
@@ -98,7 +112,7 @@ def _cutoff(study: Study) -> Iterator[Exhibit]:
 
 
 def _features(study: Study) -> Iterator[Exhibit]:
-    dataset, kept, by_class = study.dataset, study.order[: study.k], study.rank().by_class
+    dataset, kept, by_class = study.dataset, study.choose().features, study.rank().by_class
     if (places := pixel_map(dataset, kept)) is not None:
         build = partial(pixel_chart, places)
         yield Exhibit(FEATURES, "pixels", "Where the kept pixels are", build, SQUARE, "The best are darkest.")
@@ -118,7 +132,7 @@ def _trust(study: Study) -> Iterator[Exhibit]:
         build = partial(control_chart, control)
         yield Exhibit(TRUST, "control", "Real against shuffled labels", build, STRIP, control.verdict)
     if (stability := study.result(steps.STABILITY)) and stability.ks:
-        build = partial(stability_chart, stability, len(study.order), study.k)
+        build = partial(stability_chart, stability, len(study.choose().evidence.order), study.choose().k)
         caption = (
             f"Over {len(stability.places)} rankings on other rows and seeds. 1 means the same features every "
             "time, and 0 is chance. Near-copies take turns, which lowers the index without harming accuracy."
@@ -145,7 +159,7 @@ def _embedding(
 
 def _training(study: Study) -> Iterator[Exhibit]:
     if (baseline := study.result(steps.BASELINE)) and baseline.history.get("epoch"):
-        for quantity in ("loss", "accuracy"):
+        for quantity in ("loss", study.dataset.target.training_measure):
             build = partial(training_chart, baseline.history, quantity, baseline.best_epoch)
             caption = "The upright line is the epoch that was kept."
             yield Exhibit(TRAINING, quantity, f"The baseline's {quantity}", build, (3.7, 2.7), caption)
@@ -157,16 +171,14 @@ def _papers(study: Study) -> Iterator[Exhibit]:
     dataset = study.dataset
     for name, (printed, result) in finished_recipes(study).items():
         section = RECIPES[name].title
-        if ranking := printed.result(steps.RANKING):
-            build = partial(score_chart, ranking.scores[printed.order], printed.method.id, printed.k)
+        if selection := printed.selection:
+            build = partial(score_chart, selection.evidence.scores, printed.method.id, selection.k)
             yield Exhibit(section, f"{name}-scores", f"{printed.method.title}, sorted", build, (7.2, 2.4))
         for number, (title, matrix) in enumerate(result.confusions.items(), 1):
             build, inches = partial(confusion_chart, matrix, dataset.class_names), _by_classes(dataset)
             yield Exhibit(section, f"{name}-confusion-{number}", f"Confusion: {title}", build, inches)
-        for number, fields in enumerate(result.embeddings, 1):
-            yield from _embedding(
-                section, f"{name}-embedding-{number}", "t-SNE", Embedding(**fields), dataset
-            )
+        for number, view in enumerate(result.embeddings, 1):
+            yield from _embedding(section, f"{name}-embedding-{number}", "t-SNE", view, dataset)
         if result.search:
             yield Exhibit(
                 section, f"{name}-search", "The genetic search", partial(search_chart, result.search)

@@ -14,10 +14,11 @@ _LOGGED_DIGITS = 6  # what survives a logarithm in float32
 
 def ranking_table(study: Study) -> pa.Table:
     """Every feature, best first. Those that cannot be kept come last, with the reason."""
-    order, everything = study.order, study.rank().order
+    selection, everything = study.choose(), study.rank().order
+    order = selection.evidence.order
     rest = everything[~np.isin(everything, order)]
     table = feature_table(study, np.concatenate([order, rest]))
-    table.insert(2, "Kept", table["Rank"] <= study.k)
+    table.insert(2, "Kept", table["Rank"] <= selection.k)
     if len(rest):
         reasons = np.where(np.isin(rest, study.config.banned), "banned", "constant in the training rows")
         table["Left out"] = [None] * len(order) + reasons.tolist()
@@ -26,12 +27,14 @@ def ranking_table(study: Study) -> pa.Table:
 
 def reduced_shape(study: Study) -> tuple[int, int]:
     dataset = study.dataset
-    return dataset.n_rows, study.k + 3 + sum(each is not None for each in (dataset.groups, dataset.clips))
+    return dataset.n_rows, study.choose().k + 3 + sum(
+        each is not None for each in (dataset.groups, dataset.clips)
+    )
 
 
 def reduced_table(study: Study) -> pa.Table:
     """The kept columns as the source had them, best first, between each row's id and its label."""
-    dataset, kept = study.dataset, study.order[: study.k]
+    dataset, kept = study.dataset, study.choose().features
     names, logged = [dataset.feature_names[feature] for feature in kept], set(dataset.logged)
     features = [
         _source_column(values, dataset.categories.get(name), name in logged)

@@ -1,8 +1,9 @@
 """The methods paragraphs and their citations, written from the results that the study really holds."""
 
+from dataclasses import replace
+
 from fsdash.evaluation.comparison import Comparison
 from fsdash.evaluation.embedding import ALGORITHMS
-from fsdash.evaluation.measures import MEASURES, RESAMPLES
 from fsdash.evaluation.pipeline import MOST_SWEEP_ROWS
 from fsdash.methods.table import METHODS
 from fsdash.network.settings import NetworkSettings
@@ -11,11 +12,11 @@ from fsdash.report.figures import finished_recipes
 from fsdash.settings import Settings
 from fsdash.study import steps
 from fsdash.study.study import Study
+from fsdash.targets.scoring import RESAMPLES
 from fsdash.wording import counted
 
 _SOURCES = {
     "adam": "Kingma and Ba (2015). Adam: a method for stochastic optimization. ICLR.",
-    "one error": "Breiman, Friedman, Olshen and Stone (1984). Classification and Regression Trees.",
     "nested": "Varma and Simon (2006). Bias in error estimation when using cross-validation for model "
     "selection. BMC Bioinformatics 7.",
     "stability": "Nogueira, Sechidis and Brown (2018). On the stability of feature selection algorithms. "
@@ -37,7 +38,7 @@ class MethodsText:
         comparison = study.compare()
         parts = (
             [self._data(), self._scheme()],
-            [self._baseline(), self._ranking(), self._cutoff(comparison)],
+            [*self._baseline(), self._ranking(), self._cutoff(comparison)],
             [self._test(comparison), *self._checks()],
         )
         self.paragraphs = [" ".join(sentences) for sentences in parts]
@@ -79,7 +80,7 @@ class MethodsText:
 
     def _network(self, settings: NetworkSettings, width: int) -> str:
         study = self._study
-        balanced = settings.balances(study.dataset.y[study.split.train])
+        balanced = settings.balances(study.dataset.target, study.dataset.y[study.split.train])
         details = [
             f"Adam {self._cite(_SOURCES['adam'])} at a learning rate of {settings.learning_rate:g}",
             f"{settings.schedule} schedule",
@@ -92,13 +93,16 @@ class MethodsText:
         shape = f"{counted(settings.layers, 'hidden layer')} of {width:,} {_UNITS[settings.activation]} units"
         return f"{shape} ({', '.join(details)})"
 
-    def _baseline(self) -> str:
-        model = self._study.train()
-        network = self._network(self._study.settings.baseline, len(model.layers[0][1]))
-        return (
+    def _baseline(self) -> list[str]:
+        if not self._study.method.reads_baseline or (model := self._study.result(steps.BASELINE)) is None:
+            return []
+        network = self._network(
+            replace(self._study.settings.baseline, penalty=model.penalty), len(model.layers[0][1])
+        )
+        return [
             f"The baseline network, on all features, had {network}. It trained for "
             f"{counted(model.epochs, 'epoch')}, and epoch {model.best_epoch:,} was kept."
-        )
+        ]
 
     def _ranking(self) -> str:
         study, config = self._study, self._study.config
@@ -113,37 +117,31 @@ class MethodsText:
 
     def _cutoff(self, comparison: Comparison) -> str:
         study, split = self._study, self._study.split
-        if study.settings.k:
-            text = f"The number kept, k = {comparison.k:,}, was fixed in the settings."
-        elif study.rank().subset_size:
-            text = f"The search's best subset, of k = {comparison.k:,}, was kept."
+        rule, text = study.config.rule, f"The number kept, k = {comparison.k:,}, was "
+        if study.choose().rule is None:
+            text += "fixed in the settings."
         else:
-            text = (
-                f"The number kept, k = {comparison.k:,}, was the smallest whose validation "
-                f"{MEASURES[comparison.measure]} lay within one standard error of the best "
-                f"{self._cite(_SOURCES['one error'])}."
-            )
-            if study.dataset.split_groups is not None:
+            text += rule.description.format(share=study.settings.share)
+            text += f" {self._cite(rule.citation)}." if rule.citation else "."
+            if rule.needs_curve and study.dataset.split_groups is not None:
                 text += " Variation between groups that all values of k share was left out of that error."
         if study.has(steps.CURVE) and len(split.validation_folds[0].train) > MOST_SWEEP_ROWS:
             text += f" The validation curve's networks trained on a sample of {MOST_SWEEP_ROWS:,} rows."
         if split.nested:
-            score = "The reported score" if comparison.k_by_fold else "The score “Top k, chosen in each fold”"
             text += (
-                f" {score} allows for that choice, as k was chosen again inside each fold without its "
-                f"held rows {self._cite(_SOURCES['nested'])}. The listed features come from a ranking on "
-                "all rows."
+                " For the score of the whole procedure, k was chosen again inside each fold without its test "
+                f"rows {self._cite(_SOURCES['nested'])}. The listed features come from a ranking on all rows."
             )
         return text
 
     def _test(self, comparison: Comparison) -> str:
         study, settings = self._study, self._study.settings.small
-        width = settings.sized(len(study.split.train), comparison.arms["selected"]["inputs"])[0]
-        resampled = f"{comparison.units:,} groups" if comparison.units else "rows"
+        width = settings.sized(len(study.split.train), comparison.k)[0]
+        resampled = f"{comparison.groups:,} groups" if comparison.groups else "rows"
         tested = counted(max(1, len(study.record.tested)), "selection")
         return (
-            f"A network with {self._network(settings, width)} was retrained on the top k features, on as "
-            "many principal components, on k at random and on the bottom k. These and the baseline were "
+            f"A network with {self._network(settings, width)} was retrained on all features, on the top k, on as "
+            "many principal components, on k at random and on the bottom k. These were "
             f"scored on {comparison.rows:,} test rows, with 95% intervals from {RESAMPLES:,} paired "
             f"resamples of the {resampled}. In all, the study scored {tested} on those rows."
         )
@@ -157,8 +155,9 @@ class MethodsText:
             )
         if control := study.result(steps.CONTROL):
             sentences.append(
-                f"As a control, ranking and retraining were repeated on {len(control.shuffled)} shuffles "
-                f"of the labels (p = {control.p_value:.2f}) {self._cite(_SOURCES['control'])}."
+                f"As a control, ranking, retraining and the choice of k were repeated on "
+                f"{len(control.shuffled)} shuffles of the labels (p = {control.p_value:.2f}) "
+                f"{self._cite(_SOURCES['control'])}."
             )
         if any(map(study.has, steps.EMBEDDINGS.values())):
             algorithm = study.settings.embedding

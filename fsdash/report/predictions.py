@@ -10,7 +10,6 @@ from typing import Any
 import pyarrow as pa
 
 from fsdash.errors import InputError
-from fsdash.evaluation.measures import MEASURES
 from fsdash.progress import Progress
 from fsdash.report.console import printable, scores_summary
 from fsdash.report.destination import refuse_inputs, save
@@ -18,6 +17,7 @@ from fsdash.report.spreadsheets import FORMATS
 from fsdash.study.archive import import_study
 from fsdash.study.prediction import Prediction, predict
 from fsdash.study.study import Study
+from fsdash.targets.table import MEASURES
 from fsdash.wording import counted
 
 _MOST_COUNTED_CLASSES = 10
@@ -39,15 +39,15 @@ def predicted_counts(prediction: Prediction) -> dict[str, int]:
 
 
 def outcome(prediction: Prediction) -> str:
-    counts = [f"{count:,} {name}" for name, count in predicted_counts(prediction).items()]
+    counts = [f"{count:,} as “{name}”" for name, count in predicted_counts(prediction).items()]
     listed = ", ".join(counts[:_MOST_COUNTED_CLASSES] + ["…"] * (len(counts) > _MOST_COUNTED_CLASSES))
     predicted = f"Predicted {counted(len(prediction.row_ids), 'row')}: {listed}."
     if (score := prediction.score) is None:
         return f"{predicted} The file has no labels that the model knows, so there is no score."
     measures = ", ".join(
-        f"{MEASURES[name]} {value:.1%} ({low:.1%} to {high:.1%})"
-        for name, (value, low, high) in score.measures.items()
-        if value is not None
+        "{} {} ({} to {})".format(MEASURES[name].name, *map(MEASURES[name].text, interval))
+        for name, interval in score.measures.items()
+        if interval
     )
     return f"{predicted} On {counted(score.rows, 'labelled row')}, with 95% intervals: {measures}."
 

@@ -1,16 +1,20 @@
 """The tables that pages, commands and the report all show."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from fsdash.evaluation.comparison import Comparison
-from fsdash.evaluation.measures import MEASURES, measure_title
 from fsdash.methods.table import METHODS
+from fsdash.models.table import MODELS
 from fsdash.study import steps
 from fsdash.study.study import Study
+from fsdash.study.upkeep import earlier_steps
+from fsdash.targets.scoring import Interval, Measure, Z
+from fsdash.targets.table import MEASURES
+from fsdash.wording import listing
 
 
 def feature_table(study: Study, features: np.ndarray) -> pd.DataFrame:
@@ -23,8 +27,8 @@ def feature_table(study: Study, features: np.ndarray) -> pd.DataFrame:
             study.method.score_name: study.rank().scores[features],
         }
     )
-    if stability := study.result(steps.STABILITY):
-        table["Selected in folds"] = stability.frequency(study.k)[features]
+    if (stability := study.result(steps.STABILITY)) and (selection := study.selection):
+        table["Selected in folds"] = stability.frequency(selection.k)[features]
     if dataset.blocks:
         table["Block"] = [dataset.blocks[feature] for feature in features]
     if pinned := study.config.pinned:
@@ -33,35 +37,54 @@ def feature_table(study: Study, features: np.ndarray) -> pd.DataFrame:
 
 
 def comparison_table(comparison: Comparison) -> pd.DataFrame:
-    """Scores in per cent with their 95% intervals, as text."""
-    rows = []
-    for arm, results in comparison.arms.items():
+    """Scores with their 95% intervals, as text."""
+    rows, main = [], MEASURES[comparison.measure]
+    for arm, result in comparison.arms.items():
         row = {"Inputs": comparison.title(arm)}
-        row |= {measure_title(name): _interval(results["measures"][name], ".1f") for name in MEASURES}
+        row |= {
+            MEASURES[name].title: _interval(each, MEASURES[name]) for name, each in result.measures.items()
+        }
         row["Against all"] = (
-            "" if arm == "all" else _interval(results["difference"][comparison.measure], "+.1f")
+            "" if arm == "all" else _interval(result.difference[comparison.measure], main, "+")
         )
-        if "clip_accuracy" in results:
-            row["By clip"] = f"{100 * results['clip_accuracy']:.1f}"
-        rows.append(
-            row | {"Weights": f"{results['weights']:,}", "s / epoch": f"{results['seconds_an_epoch']:.2g}"}
-        )
+        if result.details.clip_accuracy is not None:
+            row["By clip"] = f"{100 * result.details.clip_accuracy:.1f}"
+        rows.append(row | {"Weights": f"{result.weights:,}", "s / epoch": f"{result.seconds_an_epoch:.2g}"})
     return pd.DataFrame(rows)
 
 
 def comparison_caption(study: Study, comparison: Comparison) -> str:
-    resampled = f"{comparison.units:,} groups" if comparison.units else "rows"
+    measure = MEASURES[comparison.measure]
+    resampled = f"{comparison.groups:,} groups" if comparison.groups else "rows"
     caption = (
-        f"Per cent, on {comparison.rows:,} test rows, with 95% intervals from resampling {resampled}. "
-        f"“Against all” is the paired difference in {MEASURES[comparison.measure]}. {study.split.title}. "
+        f"{'Per cent, on' if measure.is_share else 'On'} {comparison.rows:,} test rows, with 95% intervals from "
+        f"resampling {resampled}. “Against all” is the paired difference in {measure.name}. {study.split.title}. "
         f"{study.split.reason}"
     )
-    if comparison.nested_ks:
-        low, high = min(comparison.nested_ks), max(comparison.nested_ks)
-        caption += f" Choosing k inside each fold gave {low if low == high else f'{low} to {high}'}."
-    if comparison.measure != "accuracy":
-        caption += " The classes are imbalanced, so plain accuracy flatters; go by the balanced measures."
+    if "nested" in comparison.arms:
+        caption += " In the whole procedure each fold also chooses its own k, without its test rows."
+    if study.dataset.target.is_imbalanced(study.dataset.y[study.split.train]):
+        caption += (
+            " The classes are imbalanced, so plain accuracy is optimistic; go by the balanced measures."
+        )
     return caption
+
+
+def selection_text(study: Study) -> str:
+    """How the selection was made, for beside any result."""
+    config, selection = study.config, study.selection
+    rule = config.rule.title.format(share=config.share)
+    k = (
+        f"k not chosen yet ({rule})"
+        if selection is None
+        else f"k = {selection.k:,} ({rule if selection.rule else 'set by you'})"
+    )
+    parts = [study.method.title, k, f"model: {MODELS[config.model].title.lower()}"]
+    for word, features in (("pinned", config.pinned), ("banned", config.banned)):
+        parts += [f"{word}: {listing([study.dataset.feature_names[f] for f in features], 3)}"] * bool(
+            features
+        )
+    return " · ".join(parts)
 
 
 def repeated_testing_warning(study: Study) -> str | None:
@@ -69,9 +92,15 @@ def repeated_testing_warning(study: Study) -> str | None:
     if count < 3:
         return None
     return (
-        f"{count} different selections have been scored on this study's test rows. Keeping the best of them "
-        "would flatter its score: choose on the validation curve, and report how many were tried."
+        f"{count} different selections have been scored on this study's test rows. The best of them would "
+        "look better than it is: choose on the validation curve, and report how many were tried."
     )
+
+
+def earlier_warning(study: Study) -> str | None:
+    if not earlier_steps(study):
+        return None
+    return "Some of these results come from an earlier method: this release of fsdash would compute them differently."
 
 
 def compared_methods(study: Study) -> list[str]:
@@ -81,31 +110,55 @@ def compared_methods(study: Study) -> list[str]:
     ]
 
 
-def leaderboard(study: Study, methods: Sequence[str], k: int) -> pd.DataFrame:
+class Standing(NamedTuple):
+    method: str
+    features: str  # what the score is of
+    score: str
+    interval: str
+    seconds: float
+
+
+def leaderboard(study: Study, methods: Sequence[str], k: int) -> list[Standing]:
     """The methods that have been run, best first by validation score at k (a subset at its own size)."""
-    rows = []
+    standings = []
     for variant in (study.variant(method=method) for method in methods):
-        if (curve := variant.result(steps.CURVE)) and (ranking := variant.result(steps.RANKING)):
-            score, error = curve.subset[1:] if curve.subset else curve.at(k)
-            interval = f"{max(score - 1.96 * error, 0):.1%} to {min(score + 1.96 * error, 1):.1%}"
-            rows.append([variant.method.id, ranking.subset_size or k, score, interval, ranking.seconds])
-    table = pd.DataFrame(rows, columns=["method", "k", "score", "interval", "seconds"])
-    return table.sort_values("score", ascending=False, kind="stable")
+        curve = variant.sweep()
+        (size, score, error), measure = curve.subset or curve.at(k), MEASURES[curve.measure]
+        own = (
+            f"each fold's own subset, {size:,} features on average"
+            if study.split.folds
+            else f"its subset of {size:,}"
+        )
+        about = "" if curve.subset or k in curve.ks else "about "
+        ends = np.clip([score - Z * error, score + Z * error], measure.least, measure.most)
+        shown = (
+            own if curve.subset else f"top {k:,}",
+            about + measure.text(score),
+            " to ".join(map(measure.text, ends)),
+        )
+        standings.append((score, Standing(variant.method.id, *shown, variant.rank().seconds)))
+    return [standing for _, standing in sorted(standings, key=lambda pair: -pair[0])]
 
 
 def overlap(study: Study, methods: Sequence[str], k: int) -> np.ndarray:
     """How many features each pair of selections shares."""
-    variants = [study.variant(method=method) for method in methods]
-    kept = [set(variant.order[: variant.rank().subset_size or k].tolist()) for variant in variants]
+    kept = [set(at_k(study, method, k).choose().features.tolist()) for method in methods]
     return np.array([[len(first & second) for second in kept] for first in kept])
+
+
+def at_k(study: Study, method: str, k: int) -> Study:
+    """The study with this method at k, or with its own subset."""
+    return study.variant(
+        method=method, **{"k": None, "rule": None} if METHODS[method].picks_subset else {"k": k}
+    )
 
 
 def with_header(table: pd.DataFrame) -> list[list[Any]]:
     return [list(table.columns), *table.to_numpy().tolist()]
 
 
-def _interval(values: Sequence[float | None], style: str) -> str:
-    if None in values:
+def _interval(interval: Interval | None, measure: Measure, sign: str = "") -> str:
+    if interval is None:
         return "undefined"
-    value, low, high = (format(100 * (each or 0), style) for each in values)
+    value, low, high = (format(each, sign + measure.style).rstrip("%") for each in interval)
     return f"{value} ({low}, {high})"

@@ -5,7 +5,7 @@ import re
 import shutil
 import zipfile
 import zlib
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import IO, Any
@@ -14,21 +14,24 @@ from fsdash.errors import InputError, StorageError
 from fsdash.ingest.limits import check_unpacked
 from fsdash.ingest.options import LoadOptions
 from fsdash.study import steps
-from fsdash.study.keys import Keys
-from fsdash.study.result_checks import check_dataset, check_result, checked_fields
+from fsdash.study.migration import migrate
+from fsdash.study.snapshot import Snapshot
 from fsdash.study.source import Loaded, Source, digest
 from fsdash.study.steps import Step
-from fsdash.study.storage.file_checks import check_matrix_file, check_tree_file, require
+from fsdash.study.storage.dataset_checks import check_dataset
+from fsdash.study.storage.file_checks import check_matrix_file, check_tree_file
 from fsdash.study.storage.record import RECORD_FILE, Record, write_record
-from fsdash.study.storage.store import read_tree, write_tree, writing
+from fsdash.study.storage.store import Store, read_tree, write_tree, writing
 from fsdash.study.study import Study
+from fsdash.validation import require, validated
 
 SUFFIX = ".fsdash"
 _KEY = "[0-9a-f]{24}"
-_MEMBER = re.compile(rf"study\.json|data/{_KEY}\.np[yz]|results/[a-z_]+-{_KEY}\.npz")
+_MEMBER = re.compile(rf"study\.json|data/{_KEY}\.np[yz]|results/[a-z_]+-{_KEY}(-[0-9a-f]{{8}})?\.npz")
 _LARGEST_RECORD_BYTES = 16 << 20
 _LARGEST_DEFLATED_BYTES = 100 << 20  # measurements barely shrink, so packing more is time lost
 _LONGEST_NAME = 200
+_INCOMING = "incoming"
 _DAMAGE = (
     *(ValueError, LookupError, TypeError, AttributeError, OverflowError, EOFError),
     *(RuntimeError, zipfile.BadZipFile, zlib.error),
@@ -38,13 +41,13 @@ _DAMAGE = (
 def write_archive(study: Study, file: IO[bytes]) -> None:
     """The data in use and the results that the pages show. No path, and no column that was set aside."""
     store, loaded = study.store, replace(study.run(steps.LOAD), summary={})
-    paths = [store.data_path(study.keys.dataset, suffix) for suffix in (".npy", ".npz")]
-    paths += [store.result_path(name) for name in dict(_results(study))]
+    paths = [store.data_path(str(loaded.dataset), suffix) for suffix in (".npy", ".npz")]
+    paths += [store.result_path(name) for name in {each.name_of(step) for each, step in _results(study)}]
     with zipfile.ZipFile(file, "w", strict_timestamps=False) as archive, TemporaryDirectory() as aside:
         archive.writestr(RECORD_FILE, json.dumps(_portable(study.record).to_dict(), indent=1))
-        write_tree(Path(aside) / "loaded", asdict(loaded))
+        write_tree(Path(aside) / "loaded", loaded)
         archive.write(Path(aside) / "loaded", f"results/{study.name_of(steps.LOAD)}.npz")
-        for path in filter(Path.exists, paths):
+        for path in filter(Path.exists, sorted(paths)):
             small = path.stat().st_size <= _LARGEST_DEFLATED_BYTES
             packing = zipfile.ZIP_DEFLATED if small else zipfile.ZIP_STORED
             archive.write(path, path.relative_to(study.folder), packing, compresslevel=1)
@@ -63,12 +66,14 @@ def import_study(file: str | Path | IO[bytes], folder: str | Path) -> Study:
         raise InputError(f"{folder} exists already. Import the study into a new folder.")
     with _opened(file) as archive:
         try:
-            _unpack(archive, folder)
+            _unpack(archive, folder / _INCOMING)
+            _adopt(Snapshot(folder / _INCOMING, migrate(folder / _INCOMING, strict=True)), folder)
         except _DAMAGE as error:
             raise _refusal(error) from error
         finally:
-            if not (folder / RECORD_FILE).exists():
-                shutil.rmtree(folder, ignore_errors=True)
+            shutil.rmtree(
+                folder / _INCOMING if (folder / RECORD_FILE).exists() else folder, ignore_errors=True
+            )
     return Study.open(folder)
 
 
@@ -94,49 +99,58 @@ def _portable(record: Record) -> Record:
     return replace(record, source=Source(None, record.source.key, options.to_dict()))
 
 
-def _results(study: Study) -> list[tuple[str, Step[Any]]]:
-    return [(variant.name_of(step), step) for variant, step in study.shown() if step is not steps.LOAD]
+def _results(study: Snapshot) -> list[tuple[Snapshot, Step[Any]]]:
+    return [(variant, step) for variant, step in steps.shown(study) if step is not steps.LOAD]
 
 
 def _unpack(archive: zipfile.ZipFile, folder: Path) -> None:
-    """Members are looked up under names that are worked out here: none of the file's own becomes a path."""
+    """As the study that was sent, once every name and array header has been checked."""
     _check_members(archive)
-    sent = _record(archive)
-    # The results are someone's claims. Under keys of their own they never answer for the same source or data
-    # loaded afresh, here or among a classroom's shared results.
-    record = replace(sent, source=replace(sent.source, key=digest("imported", sent.source.key)))
-    study = Study(folder, record).variant(device="cpu" if record.settings.device == "cpu" else "auto")
-    store, load_name = study.store, study.name_of(steps.LOAD)
-    store.create()
-    if shutil.disk_usage(folder).free < sum(member.file_size for member in archive.infolist()):
+    record = _record(archive)
+    Store(folder).create()
+    if shutil.disk_usage(folder).free < 2 * sum(member.file_size for member in archive.infolist()):
         raise StorageError("There is no room to unpack this study. Free some disk space.")
-    member = f"results/{Study(folder, sent).name_of(steps.LOAD)}.npz"
-    loaded = checked_fields(Loaded, read_tree(_extract(archive, member, store.result_path(load_name))))
-    require(loaded.dataset and re.fullmatch(_KEY, loaded.dataset), "it names no data")
+    for member in set(archive.namelist()) - {RECORD_FILE}:
+        _extract(archive, member, folder / member)
+    for rest in (folder / "data").glob("*.npz"):
+        require(rest.with_suffix(".npy").exists(), "its data is missing")
+        check_dataset(rest.with_suffix(".npy"), rest)
+    for reading in (folder / "results").glob(f"{steps.LOAD.id}-*"):
+        require(re.fullmatch(_KEY, read_tree(reading)["dataset"]), "it names no data")
+    (folder / RECORD_FILE).write_text(json.dumps(record))
+
+
+def _adopt(sent: Snapshot, folder: Path) -> None:
+    """The results are someone's claims. Under keys of their own they never answer for the same source or data
+    loaded afresh, here or among a classroom's shared results.
+    """
+    loaded = sent.result(steps.LOAD)
+    require(loaded and sent.is_loaded, "its data is missing")
+    assert loaded is not None
     require(re.fullmatch("([0-9a-f]{64})?", loaded.file_hash or ""), "the file's hash is not one")
-    key = digest("imported", loaded.dataset)
-    files = [(f"data/{loaded.dataset}{suffix}", store.data_path(key, suffix)) for suffix in (".npy", ".npz")]
-    check_dataset(*(_extract(archive, member, path) for member, path in files))
-    store.write(load_name, Loaded(key, None, {}, loaded.file_hash))
-    wanted = dict(zip(_results(_AsSent(sent, str(loaded.dataset))), _results(study), strict=True))
-    members = set(archive.namelist())
-    for (sent_name, step), (name, _) in wanted.items():
-        if (member := f"results/{sent_name}.npz") in members:
-            tree = read_tree(_extract(archive, member, store.result_path(name)))
-            check_result(checked_fields(step.kind, tree), study.dataset)
+    names = []
+    for variant, step in _results(
+        sent
+    ):  # in the order of the steps, so each is checked before another reads it
+        if (path := sent.store.result_path(variant.name_of(step))).exists():
+            require(
+                validated(step.kind, read_tree(path)).fits(sent.dataset),
+                f"its {step.id} does not fit the data",
+            )
+        names.append(path)
+    record = replace(sent.record, source=replace(sent.source, key=digest("imported", sent.source.key)))
+    study = Snapshot(folder, record).variant(device="cpu" if record.settings.device == "cpu" else "auto")
+    key, store = digest("imported", loaded.dataset), study.store
+    store.create()
+    for suffix in (".npy", ".npz"):
+        shutil.copyfile(sent.store.data_path(str(loaded.dataset), suffix), store.data_path(key, suffix))
+    store.write(
+        study.name_of(steps.LOAD), Loaded(key, digest("imported", loaded.content), None, {}, loaded.file_hash)
+    )
+    for path, (variant, step) in zip(names, _results(study), strict=True):
+        if path.exists():
+            store.take(path, f"{variant.key_of(step)}-{path.stem.rpartition('-')[2]}")
     write_record(folder, study.record)
-
-
-class _AsSent(Study):
-    """Names results as the study that was exported did."""
-
-    def __init__(self, record: Record, dataset_key: str) -> None:
-        super().__init__(Path(), record)
-        self._dataset_key = dataset_key
-
-    @property
-    def keys(self) -> Keys:
-        return Keys(self._dataset_key, self.settings)
 
 
 def _check_members(archive: zipfile.ZipFile) -> None:
@@ -150,19 +164,19 @@ def _check_members(archive: zipfile.ZipFile) -> None:
     check_unpacked(sum(member.file_size for member in members), archive.start_dir)
 
 
-def _record(archive: zipfile.ZipFile) -> Record:
+def _record(archive: zipfile.ZipFile) -> dict[str, Any]:
     require(archive.getinfo(RECORD_FILE).file_size <= _LARGEST_RECORD_BYTES, "its settings are too long")
     with archive.open(RECORD_FILE) as file:
-        record = _portable(Record.from_dict(json.loads(file.read(_LARGEST_RECORD_BYTES))))
+        sent = json.loads(file.read(_LARGEST_RECORD_BYTES))
+    record = _portable(Record.from_dict(sent))
     json.dumps(record.to_dict(), ensure_ascii=False).encode()  # fails on half of a character, as a page would
-    keys = [record.source.key, *record.tested]
-    require(all(re.fullmatch(_KEY, key) for key in keys), "a key is not one")
+    require(all(re.fullmatch(_KEY, key) for key in [record.source.key, *record.tested]), "a key is not one")
     versions = {str(name)[:40]: str(version)[:40] for name, version in list(record.versions.items())[:20]}
-    return replace(record, name=record.name[:_LONGEST_NAME], created=record.created[:40], versions=versions)
+    record = replace(record, name=record.name[:_LONGEST_NAME], created=record.created[:40], versions=versions)
+    return record.to_dict() | {"settings": sent["settings"]}  # an earlier format's keys hash them as written
 
 
-def _extract(archive: zipfile.ZipFile, member: str, path: Path) -> Path:
+def _extract(archive: zipfile.ZipFile, member: str, path: Path) -> None:
     with archive.open(member) as source, writing(path) as target:
         shutil.copyfileobj(source, target)
     (check_matrix_file if path.suffix == ".npy" else check_tree_file)(path)
-    return path

@@ -22,8 +22,8 @@ class Task:
     def title(self) -> str:
         return steps.STEPS[self.step].title
 
-    def result_name(self, study: Study) -> str:
-        return study.variant(**self.changes).name_of(steps.STEPS[self.step])
+    def key(self, study: Study) -> str:
+        return study.variant(**self.changes).key_of(steps.STEPS[self.step])
 
     def is_done(self, study: Study) -> bool:
         return study.variant(**self.changes).has(steps.STEPS[self.step])
@@ -34,6 +34,10 @@ class Task:
 
 def tasks(*chosen: Step[Any], **changes: Any) -> list[Task]:
     return [Task(step.id, changes) for step in chosen]
+
+
+def _with_needs(study: Study, step: Step[Any]) -> list[Task]:
+    return [task for needed in step.needs(study) for task in _with_needs(study, needed)] + tasks(step)
 
 
 def for_method(method: str) -> list[Task]:
@@ -48,7 +52,7 @@ def for_cutoff(study: Study) -> list[Task]:
 
 
 def for_comparison(study: Study) -> list[Task]:
-    return tasks(*steps.COMPARISON.needs(study), steps.COMPARISON)
+    return _with_needs(study, steps.COMPARISON)
 
 
 def for_embedding(views: Sequence[str]) -> list[Task]:
@@ -57,7 +61,7 @@ def for_embedding(views: Sequence[str]) -> list[Task]:
 
 def for_export(study: Study) -> list[Task]:
     """All that the report and the exported model draw on."""
-    shown = tasks(steps.BASELINE, steps.RANKING, steps.CURVE, steps.REFERENCE)
+    shown = _with_needs(study, steps.CURVE) + tasks(steps.REFERENCE)
     return shown + for_comparison(study) + tasks(steps.STABILITY, steps.PREDICTOR)
 
 

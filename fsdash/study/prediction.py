@@ -6,23 +6,22 @@ from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
-from scipy.special import expit, softmax
 
 from fsdash.data.dataset import Dataset
-from fsdash.data.preparation import NUMERIC, Preparation
+from fsdash.data.preparation import NUMERIC
 from fsdash.errors import InputError
-from fsdash.evaluation.measures import Scorer, confusion_matrix
+from fsdash.evaluation.predictor import Predictor
 from fsdash.ingest.joins.label_file import id_columns, read_labels
 from fsdash.ingest.new_rows import NewRows, read_new_rows
 from fsdash.ingest.options import CHECK, LoadOptions
 from fsdash.progress import Progress
 from fsdash.study import steps
 from fsdash.study.source import file_hash
-from fsdash.study.steps import Predictor
 from fsdash.study.study import Study
+from fsdash.targets.class_details import confusion_matrix
+from fsdash.targets.scoring import Interval
 from fsdash.wording import counted, listing
 
-_ACTIVATE = {"relu": lambda signal: np.maximum(signal, 0), "sigmoid": expit, "tanh": np.tanh}
 _BLOCK_ROWS = 8192
 # A new column whose mean is this many training deviations away was measured in another way.
 _SHIFTED_DEVIATIONS = 3
@@ -32,7 +31,7 @@ _LEAST_ROWS_FOR_A_MEAN = 10
 @dataclass(frozen=True, eq=False)
 class Score:
     rows: int
-    measures: dict[str, list[float | None]]  # value, low and high of a 95% interval
+    measures: dict[str, Interval | None]
     confusion: np.ndarray
 
 
@@ -46,19 +45,6 @@ class Prediction:
     notes: list[str]
 
 
-def probabilities(predictor: Predictor, X: np.ndarray) -> np.ndarray:
-    """Rows x classes, from the predictor's features as a data set holds them."""
-    preparation, activate = Preparation(**predictor.preparation), _ACTIVATE[predictor.activation]
-    *hidden, (last_weight, last_bias) = predictor.layers
-    blocks = []
-    for start in range(0, len(X), _BLOCK_ROWS):
-        signal = preparation.transform(X[start : start + _BLOCK_ROWS])
-        for weight, bias in hidden:
-            signal = activate(signal @ weight.T + bias)
-        blocks.append(softmax(signal @ last_weight.T + last_bias, axis=1))
-    return np.vstack(blocks)
-
-
 def predict(study: Study, file: str | Path, progress: Progress | None = None, **options: Any) -> Prediction:
     """The file is read as the study's own was, apart from `options`, which are those of `load_dataset`."""
     progress = progress or Progress()
@@ -67,34 +53,33 @@ def predict(study: Study, file: str | Path, progress: Progress | None = None, **
     if not len(rows.X):
         raise InputError("The file has no rows to predict. Choose one that holds a table.")
     progress.update(0.9, "Predicting")
-    chances = probabilities(predictor, rows.X)
+    outputs = predictor.outputs(rows.X)
     notes = [*rows.notes, *_cautions(predictor, dataset, rows)]
     if _is_own_file(study, Path(file)):
-        notes.append(f"{CHECK}this is the file that the model learnt from, so any score flatters it.")
-    score = _score(rows.labels, chances, dataset.class_names) if rows.labels else None
-    return Prediction(rows.row_ids, dataset.class_names, chances, rows.labels, score, notes)
+        notes.append(f"{CHECK}this is the file that the model learnt from, so any score is optimistic.")
+    score = _score(rows.labels, outputs, dataset) if rows.labels else None
+    return Prediction(
+        rows.row_ids, dataset.class_names, dataset.target.link(outputs), rows.labels, score, notes
+    )
 
 
 def write_model(study: Study, file: IO[bytes]) -> None:
     """Named arrays that NumPy alone can run. See docs/export.md."""
     predictor, dataset = study.run(steps.PREDICTOR), study.dataset
-    names, preparation = _names(predictor, dataset), Preparation(**predictor.preparation)
+    names, preparation = _names(predictor, dataset), predictor.preparation
     columns, logged = [names[place] for place in preparation.source], set(dataset.logged)
     levels = zip(columns, preparation.level.tolist(), strict=True)
     arrays: dict[str, Any] = {
         "features": np.array(names),
         "classes": np.array(dataset.class_names),
-        "activation": np.array(predictor.activation),
         "column": np.array(columns),
         "level": np.array(
             ["" if level == NUMERIC else dataset.categories[name][level] for name, level in levels]
         ),
         "log": np.array([name in logged for name in columns]),
-        **{name: predictor.preparation[name] for name in ("mean", "scale", "limit")},
+        **{name: getattr(preparation, name) for name in ("mean", "scale", "limit")},
     }
-    for depth, (weight, bias) in enumerate(predictor.layers):
-        arrays |= {f"weight_{depth}": weight, f"bias_{depth}": bias}
-    np.savez(file, allow_pickle=False, **arrays)
+    np.savez(file, allow_pickle=False, **arrays, **predictor.model.arrays)
 
 
 def _names(predictor: Predictor, dataset: Dataset) -> list[str]:
@@ -131,10 +116,10 @@ def _is_own_file(study: Study, path: Path) -> bool:
 
 
 def _cautions(predictor: Predictor, dataset: Dataset, rows: NewRows) -> list[str]:
-    names, preparation, notes = _names(predictor, dataset), Preparation(**predictor.preparation), []
+    names, preparation, notes = _names(predictor, dataset), predictor.preparation, []
     gaps = np.isnan(rows.X)
     if gaps.any():
-        notes.append(f"Filled {counted(int(gaps.sum()), 'gap')} with the training rows' means.")
+        notes.append(f"Filled {counted(int(gaps.sum()), 'missing value')} with the training rows' means.")
     if blank := int(gaps.all(axis=1).sum()):
         notes.append(f"{CHECK}there is no value at all in {counted(blank, 'row')}, predicted by guess.")
     if len(rows.X) >= _LEAST_ROWS_FOR_A_MEAN:
@@ -148,12 +133,12 @@ def _cautions(predictor: Predictor, dataset: Dataset, rows: NewRows) -> list[str
     return notes
 
 
-def _score(labels: list[str | None], chances: np.ndarray, classes: list[str]) -> Score | None:
-    place: dict[str | None, int] = {name: index for index, name in enumerate(classes)}
+def _score(labels: list[str | None], outputs: np.ndarray, dataset: Dataset) -> Score | None:
+    place: dict[str | None, int] = {name: index for index, name in enumerate(dataset.class_names)}
     y = np.array([place.get(label, -1) for label in labels])
-    y, chances = y[y >= 0], chances[y >= 0]
+    y, outputs = y[y >= 0], outputs[y >= 0]
     if not len(y):
         return None
-    scorer = Scorer(y, len(classes), None, np.arange(len(y)))
-    measures = {name: scorer.interval(name, values) for name, values in scorer.measures(chances).items()}
-    return Score(len(y), measures, confusion_matrix(y, chances.argmax(axis=1), len(classes)))
+    scorer = dataset.target.scorer(y, None, np.arange(len(y)))
+    measures = {name: scorer.interval(name, scorer.score(name, outputs)) for name in scorer.measures}
+    return Score(len(y), measures, confusion_matrix(y, outputs.argmax(axis=1), dataset.n_classes))

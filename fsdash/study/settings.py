@@ -1,61 +1,68 @@
 """Everything a user can decide about a study. All of it is plain JSON."""
 
 import dataclasses
-import numbers
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self
 
+from fsdash.data.dataset import Dataset
 from fsdash.data.split import SplitSettings
 from fsdash.errors import InputError
 from fsdash.evaluation.embedding import ALGORITHMS
+from fsdash.evaluation.pipeline import FitConfig
 from fsdash.methods.table import METHODS, method_named
+from fsdash.models.table import MODELS
 from fsdash.network.settings import SMALL_NETWORK, NetworkSettings
 from fsdash.papers.recipes import RECIPES
-from fsdash.settings import Settings
-
-MOST_SEED = 2**31 - 1
+from fsdash.selection.selection import DEFAULT_SHARE
+from fsdash.selection.table import RULES, rule_for
+from fsdash.settings import Settings, setting
+from fsdash.validation import validated
 
 
 @dataclass(frozen=True)
-class StudySettings:
-    seed: int = 0
+class StudySettings(Settings):
+    seed: int = setting(
+        0,
+        "Seed",
+        "Fixes the split and every random choice: the same seed gives the same ranking.",
+        low=0,
+        high=2**31 - 1,
+    )
     device: str = "auto"
     split: SplitSettings = field(default_factory=SplitSettings)
     baseline: NetworkSettings = field(default_factory=NetworkSettings)
+    model: str = setting("network", "Model", "What is retrained on a selection.", choices=tuple(MODELS))
     small: NetworkSettings = SMALL_NETWORK
     method: str = "pruning"
     methods: dict[str, Settings] = field(
         default_factory=lambda: {m.id: m.settings() for m in METHODS.values()}
     )
-    k: int | None = None  # None: the method's own subset, else the smallest k within one standard error
+    k: int | None = setting(
+        None, "k", "How many features to keep. It overrules the rule.", low=1, high=10**9, kind=int
+    )
+    rule: str | None = setting(None, "The rule", "What chooses k.", choices=tuple(RULES), kind=str)
+    share: float = setting(
+        DEFAULT_SHARE, "Share of the total", "For the rule of that name.", low=0.01, high=1
+    )
     pinned: list[str] = field(default_factory=list)
     banned: list[str] = field(default_factory=list)
-    embedding: str = "tsne"
+    embedding: str = setting("tsne", "The embedding", "How rows are pictured.", choices=tuple(ALGORITHMS))
     embedded_classes: list[str] = field(default_factory=list)  # none means all
-    recipe: str | None = None
+    recipe: str | None = setting(
+        None, "The recipe", "A paper's experiment.", choices=tuple(RECIPES), kind=str
+    )
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         method_named(str(self.method))
-        self._whole("seed", 0, MOST_SEED)
-        if self.k is not None:
-            self._whole("k", 1, 10**9)
-        for name, choices in (("embedding", tuple(ALGORITHMS)), ("recipe", (*RECIPES, None))):
-            if getattr(self, name) not in choices:
-                raise InputError(f"The {name} must be one of: {', '.join(map(str, choices))}.")
-        for name in ("pinned", "banned", "embedded_classes"):
-            names = getattr(self, name)
-            if not isinstance(names, list | tuple) or not all(isinstance(item, str) for item in names):
-                raise InputError(f"The setting {name!r} must be a list of names.")
-            object.__setattr__(self, name, sorted(map(str, set(names))))
-        if not isinstance(self.device, str):
-            raise InputError("The device must be a name, such as auto, cpu or cuda.")
-
-    def _whole(self, name: str, low: int, high: int) -> None:
-        value = getattr(self, name)
-        if not isinstance(value, numbers.Integral) or not low <= int(value) <= high:
-            raise InputError(f"{name} must be a whole number from {low} to {high:,}, not {value!r}.")
-        object.__setattr__(self, name, int(value))
+        try:
+            name = "device"
+            validated(str, self.device)
+            for name in ("pinned", "banned", "embedded_classes"):
+                object.__setattr__(self, name, sorted(validated(set[str], getattr(self, name))))
+        except ValueError as error:
+            raise InputError(f"The setting {name!r} takes names, not {getattr(self, name)!r}.") from error
 
     def changed(self, changes: Mapping[str, Any]) -> Self:
         """A nested group takes a partial dictionary: `{"baseline": {"layers": 2}}` leaves the rest of it."""
@@ -64,8 +71,54 @@ class StudySettings:
             raise InputError(f"There is no setting {unknown[0]!r}. The settings are: {', '.join(names)}.")
         return dataclasses.replace(self, **{n: _merged(n, getattr(self, n), v) for n, v in changes.items()})
 
-    def to_dict(self) -> dict[str, Any]:
-        return dataclasses.asdict(self)
+    def as_printed(self) -> "StudySettings":
+        """The chosen recipe's settings, and defaults for the rest."""
+        kept = {name: getattr(self, name) for name in ("seed", "device", "recipe", "banned")}
+        return StudySettings().changed(kept | (RECIPES[self.recipe].settings if self.recipe else {}))
+
+    def fit_config(self, dataset: Dataset) -> FitConfig:
+        pinned = dataset.columns_named({*self.pinned, *dataset.always_keep} - {*self.banned})
+        return FitConfig(
+            self.method,
+            self.methods[self.method],
+            self.baseline,
+            self.model,
+            self._model_settings,
+            self.seed,
+            self.device,
+            pinned,
+            dataset.columns_named(self.banned),
+            self.rule,
+            self.share,
+        )
+
+    @property
+    def _model_settings(self) -> Settings:
+        return getattr(self, name) if (name := MODELS[self.model].settings) else Settings()
+
+    def key_parts(self, *names: str) -> dict[str, Any]:
+        """These settings, for a result's key. A method, a model or a rule brings its own settings."""
+        rule = rule_for(METHODS[self.method], self.rule)
+        whole = {
+            "method": [self.method, self.methods[self.method].deciding()],
+            "model": [self.model, self._model_settings.deciding()],
+            "rule": [rule.id, *(getattr(self, name) for name in rule.settings)],
+        }
+        values = {name: whole.get(name, getattr(self, name)) for name in names}
+        parts = {
+            name: value.deciding() if isinstance(value, Settings) else value for name, value in values.items()
+        }
+        return {name: part for name, part in parts.items() if part}
+
+    def versions(self, *names: str) -> list[str]:
+        """Of the method, the model and the rule, where they are among these settings."""
+        method = METHODS[self.method]
+        rows: dict[str, Any] = {
+            "method": method,
+            "model": MODELS[self.model],
+            "rule": rule_for(method, self.rule),
+        }
+        return [f"{rows[name].id} {rows[name].version}" for name in names if name in rows]
 
 
 def _merged(name: str, current: Any, change: Any) -> Any:

@@ -44,12 +44,21 @@ class Source:
         )
         if extraction and extraction.get("labels"):
             extraction = extraction | {"labels": _existing(extraction["labels"])}
-        extraction_key = extraction and digest(
-            text, _stamp(text), extraction, _stamp(extraction.get("labels"))
-        )
-        stamps = [_stamp(each) for each in (text, options.labels, options.test)]
-        key = digest(text, stamps, options.to_dict(), extraction_key)
+        extraction_key = extraction and digest(text, stamp(text), extraction, stamp(extraction.get("labels")))
+        stamps = [stamp(each) for each in (text, options.labels, options.test)]
+        chosen = {
+            name: value for name, value in options.to_dict().items() if value != getattr(LoadOptions(), name)
+        }
+        key = digest(text, stamps, chosen, extraction_key)
         return cls(text, key, options.to_dict(), extraction, extraction_key or None)
+
+    def renewed(self, **changes: Any) -> "Source":
+        """The same path, as its files are now, with these changes to the options."""
+        if self.path is None:
+            raise InputError(
+                "This study's source file is not on this machine, so it cannot be read another way."
+            )
+        return Source.of(self.path, LoadOptions.from_dict(self.options | changes), self.extraction)
 
     @property
     def is_sample(self) -> bool:
@@ -59,6 +68,7 @@ class Source:
 @dataclass(frozen=True)
 class Loaded:
     dataset: str | None  # the key of the stored data set
+    content: str | None  # what results are keyed on, which the wording of its notes does not change
     problem: str | None  # why there is none
     summary: dict[str, Any]  # what the reader saw, for the Data page
     file_hash: str | None  # SHA-256 of the source file
@@ -73,9 +83,13 @@ def _existing(path: str | Path) -> str:
         ) from None
 
 
-def _stamp(path: str | None) -> list[int] | None:
+def stamp(path: str | None) -> list[int] | None:
     if path is None or path.startswith(SAMPLE_PREFIX):
         return None
     files = [Path(path), *(Path(path).rglob("*") if Path(path).is_dir() else ())]
     states = [file.stat() for file in files if file.exists()]
-    return [len(states), sum(state.st_size for state in states), max(state.st_mtime_ns for state in states)]
+    return [
+        len(states),
+        sum(state.st_size for state in states),
+        max((state.st_mtime_ns for state in states), default=0),
+    ]

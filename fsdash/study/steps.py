@@ -1,195 +1,216 @@
-"""The steps of a study: what each needs first, and how it is computed."""
+"""The steps of a study: what each depends on, and how it is computed."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic, TypeVar
+from functools import partial
+from typing import Any
 
-import numpy as np
-
+from fsdash.data.split import MAIN, Fold
 from fsdash.errors import InputError
 from fsdash.evaluation.comparison import Comparison, compare
 from fsdash.evaluation.control import ShuffledControl, shuffled_control
 from fsdash.evaluation.embedding import VIEWS, Embedding, embed
+from fsdash.evaluation.folds import Experiment, Known
 from fsdash.evaluation.nested_cv import NestedChoice, nested_choice
-from fsdash.evaluation.pipeline import FoldPipeline, Model
+from fsdash.evaluation.pipeline import FoldPipeline
+from fsdash.evaluation.predictor import Predictor, train_predictor
 from fsdash.evaluation.stability import Stability, stability
-from fsdash.evaluation.sweep import Curve, Reference, reference, sweep
-from fsdash.ingest.options import LoadOptions
+from fsdash.evaluation.sweep import Reference, reference, sweep
 from fsdash.methods.ranking import Ranking
+from fsdash.methods.table import METHODS
+from fsdash.network import baseline
 from fsdash.papers.recipes import RECIPES, RecipeResult
 from fsdash.progress import Progress
-from fsdash.study.source import Loaded, file_hash
-
-if TYPE_CHECKING:
-    from fsdash.study.study import Study
-
-Result = TypeVar("Result")
-STEPS: dict[str, "Step[Any]"] = {}
+from fsdash.selection.curve import Curve
+from fsdash.selection.selection import Evidence, Selection
+from fsdash.study.snapshot import LOAD, Result, Snapshot, Step
 
 
-@dataclass(frozen=True)
-class Step(Generic[Result]):
-    id: str
-    title: str
-    kind: type[Result]
-    key: Callable[["Study"], str]
-    compute: Callable[["Study", Progress], Result]
-    needs: Callable[["Study"], list["Step[Any]"]] = lambda _: []
-
-    def __post_init__(self) -> None:
-        STEPS[self.id] = self
-
-
-@dataclass(frozen=True, eq=False)
-class Predictor:
-    """The small network on the selection, with all that is needed to prepare new rows for it."""
-
-    features: list[int]  # best first
-    preparation: dict[str, np.ndarray]  # of a Preparation whose `source` counts along `features`
-    layers: list[tuple[np.ndarray, np.ndarray]]
-    activation: str
-
-
-def _load(study: "Study", progress: Progress) -> Loaded:
-    from fsdash.ingest.load import read_source
-
-    source = study.source
-    if source.path is None:
-        raise InputError("This study's source file is not on this machine. Start a new study from the file.")
-    if source.extraction:
-        _extract(study, source.extraction, Path(source.path), progress.part(0, 0.95))
-    path = str(study.extracted_file) if source.extraction else source.path
-    rest = progress.part(0.95 if source.extraction else 0, 1)
-    reading = read_source(path, LoadOptions.from_dict(source.options), rest.part(0, 0.9))
-    rest.update(0.9, "Saving the data")
-    key = study.store.write_dataset(reading.dataset) if reading.dataset else None
-    return Loaded(key, reading.problem, reading.summary, file_hash(Path(source.path)))
-
-
-def _extract(study: "Study", extraction: dict[str, Any], path: Path, progress: Progress) -> None:
-    from fsdash.extract.extract import SETTINGS, extract
-    from fsdash.extract.settings import DEFAULT_MODEL
-    from fsdash.network.device import resolve_device
-
-    out, kind = study.extracted_file, extraction["kind"]
-    if not out.exists():
-        settings = SETTINGS[kind].from_dict(extraction.get("settings", {}))
-        labels = Path(extraction["labels"]) if extraction.get("labels") else None
-        device, model = resolve_device(study.settings.device), extraction.get("model") or DEFAULT_MODEL
-        extract(kind, path, out, settings, progress, labels, device, model)
-
-
-def _on_main(
-    work: Callable[[FoldPipeline, Progress], Result], message: str
-) -> Callable[["Study", Progress], Result]:
-    return lambda study, progress: study.experiment().all([(study.split.main, work)], progress, message)[0]
-
-
-def for_selection(study: "Study") -> list[Step[Any]]:
-    return [RANKING] if study.settings.k else [RANKING, CURVE]
-
-
-def _compare(study: "Study", progress: Progress) -> Comparison:
-    nested = study.run(NESTED).ks if study.split.nested else None
-    return compare(study.experiment(), study.k, progress, nested, bool(nested) and study.settings.k is None)
-
-
-def _predictor(study: "Study", progress: Progress) -> Predictor:
-    fit, features = study.experiment().main, study.order[: study.k]
-    model, preparation = fit.retrain(features, progress), fit.preparation.only(features)
-    place = {feature: index for index, feature in enumerate(features)}
-    arrays = vars(preparation) | {"source": np.array([place[feature] for feature in preparation.source])}
-    return Predictor(features.tolist(), arrays, model.layers, model.activation)
-
-
-def _embedding(view: str) -> Step[Embedding]:
-    def compute(study: "Study", progress: Progress) -> Embedding:
-        names, wanted = study.dataset.class_names, study.settings.embedded_classes
-        classes = [index for index, name in enumerate(names) if name in wanted]
-        return embed(study.experiment(), study.settings.embedding, view, study.k, classes, progress)
-
-    title = f"Embed: {VIEWS[view]}"
-    return Step(
-        f"embedding_{view}", title, Embedding, lambda s: s.keys.embedding(view), compute, for_selection
+def evidence(study: Snapshot) -> Evidence | None:
+    """None until the features are ranked."""
+    ranking = study.result(RANKING)
+    return (
+        None
+        if ranking is None
+        else Evidence(ranking, study.config.pinned, study.result(CURVE), study.settings.share)
     )
 
 
-def _recipe(study: "Study", progress: Progress) -> RecipeResult:
+def selection(study: Snapshot) -> Selection | None:
+    """None until all that it rests on is stored, so that no k is ever shown as chosen before it is."""
+    if (known := evidence(study)) is None:
+        return None
+    if study.settings.k:
+        return known.cut(study.settings.k)
+    rule = study.config.rule
+    return None if rule.needs_curve and known.curve is None else rule.select(known)
+
+
+def for_selection(study: Snapshot) -> list[Step[Any]]:
+    return [RANKING, CURVE] if not study.settings.k and study.config.rule.needs_curve else [RANKING]
+
+
+def experiment(study: Snapshot) -> Experiment:
+    return Experiment(study.dataset, study.split, study.config, _StoredFolds(study))
+
+
+def shown(study: Snapshot) -> list[tuple[Snapshot, Step[Any]]]:
+    """Each step of each variant that a page can show under the present settings, run or not."""
+    variants = [study.variant(method=method) for method in METHODS]
+    variants += [study.variant(recipe=recipe).as_printed() for recipe in RECIPES]
+    return [(variant, step) for variant in variants for step in STEPS.values()]
+
+
+@dataclass(frozen=True)
+class _StoredFolds:
+    """Each fold's baseline and ranking, stored like the main fold's."""
+
+    study: Snapshot
+
+    def recall(self, fold: Fold) -> Known:
+        # An earlier release's baseline may have had other inputs. Its ranking is about features, and still holds.
+        study, name = self.study, None if fold.name == MAIN else fold.name
+        return (
+            study.store.read(study.current_name(BASELINE, name), BASELINE.kind),
+            study.store.read(study.name_of(RANKING, name), RANKING.kind),
+        )
+
+    def remember(self, fold: Fold, known: Known) -> None:
+        fitted: list[Step[Any]] = [BASELINE, RANKING]
+        for step, result in zip(fitted, known, strict=True):
+            if result is not None:
+                name = self.study.current_name(step, None if fold.name == MAIN else fold.name)
+                self.study.store.write(name, result)
+
+
+class _OnSelection(Step[Result]):
+    """Keyed on k itself and not on how it was reached, so typing the k that a rule chose keeps the result."""
+
+    def needs(self, study: Snapshot) -> list[Step[Any]]:
+        return list(dict.fromkeys([*for_selection(study), *self.parents(study)]))
+
+    def inputs(self, study: Snapshot) -> Any:
+        known = selection(study)
+        return super().inputs(study), known and known.k
+
+
+def chosen(study: Snapshot) -> Selection:
+    """For callers that have run `for_selection`."""
+    known = selection(study)
+    assert known is not None
+    return known
+
+
+def _on_main(
+    work: Callable[[FoldPipeline, Progress], Result], message: str, study: Snapshot, progress: Progress
+) -> Result:
+    return experiment(study).all([(study.split.main, work)], progress, message)[0]
+
+
+def _compare(study: Snapshot, progress: Progress) -> Comparison:
+    nested = study.run(NESTED).ks if study.split.nested else None
+    return compare(experiment(study), chosen(study), progress, nested)
+
+
+def _embedding(view: str) -> Step[Embedding]:
+    def compute(study: Snapshot, progress: Progress) -> Embedding:
+        names, wanted = study.dataset.class_names, study.settings.embedded_classes
+        classes = [index for index, name in enumerate(names) if name in wanted]
+        return embed(experiment(study), study.settings.embedding, view, selection(study), classes, progress)
+
+    about = f"embedding_{view}", f"Embed: {VIEWS[view]}", Embedding, compute
+    reads = "embedding", "embedded_classes"
+    return Step(*about, reads) if view == "all" else _OnSelection(*about, (*reads, "pinned"), _ranked)
+
+
+def _recipe(study: Snapshot, progress: Progress) -> RecipeResult:
     if study.settings.recipe is None:
         raise InputError(f"Choose a recipe first: {' or '.join(RECIPES)}.")
     printed = study.as_printed()
     printed.run(BASELINE, progress.part(0, 0.35))
     comparison = printed.run(COMPARISON, progress.part(0.35, 0.5))
-    return RECIPES[study.settings.recipe].run(printed.experiment(), comparison, progress.part(0.5, 1))
+    return RECIPES[study.settings.recipe].run(experiment(printed), comparison, progress.part(0.5, 1))
 
 
-LOAD = Step("load", "Load the data", Loaded, lambda s: s.source.key, _load)
+class _Recipe(Step[RecipeResult]):
+    def inputs(self, study: Snapshot) -> Any:
+        return super().inputs(study.as_printed())
+
+
+def _ranked(_: Snapshot) -> list[Step[Any]]:
+    return [RANKING]
+
+
+def _of_experiment(
+    compute: Callable[[Experiment, Progress], Result],
+) -> Callable[[Snapshot, Progress], Result]:
+    return lambda study, progress: compute(experiment(study), progress)
+
+
+_RETRAINED = ("pinned", "model")
 BASELINE = Step(
     "baseline",
     "Train the baseline",
-    Model,
-    lambda s: s.keys.baseline(),
-    _on_main(FoldPipeline.baseline, "Training"),
+    baseline.Baseline,
+    partial(_on_main, FoldPipeline.baseline, "Training"),
+    ("baseline",),
+    version=baseline.VERSION,
 )
 RANKING = Step(
     "ranking",
     "Rank the features",
     Ranking,
-    lambda s: s.keys.ranking(),
-    _on_main(FoldPipeline.ranking, "Ranking"),
+    partial(_on_main, FoldPipeline.ranking, "Ranking"),
+    ("method",),
     lambda s: [BASELINE] if s.method.reads_baseline else [],
 )
-CURVE = Step(
-    "curve",
-    "Score each k",
-    Curve,
-    lambda s: s.keys.curve,
-    lambda s, p: sweep(s.experiment(), p),
-    lambda _: [RANKING],
-)
-REFERENCE = Step(
-    "reference",
-    "Score random columns",
-    Reference,
-    lambda s: s.keys.reference,
-    lambda s, p: reference(s.experiment(), p),
-    lambda _: [BASELINE],
-)
+CURVE = Step("curve", "Score each k", Curve, _of_experiment(sweep), _RETRAINED, _ranked)
+REFERENCE = Step("reference", "Score random columns", Reference, _of_experiment(reference), _RETRAINED)
 NESTED = Step(
     "nested",
     "Choose k inside each fold",
     NestedChoice,
-    lambda s: s.keys.curve,
-    lambda s, p: nested_choice(s.experiment(), p),
-    lambda _: [RANKING],
+    _of_experiment(nested_choice),
+    (*_RETRAINED, "rule"),
+    _ranked,
 )
-COMPARISON = Step(
+COMPARISON = _OnSelection(
     "comparison",
     "Retrain and compare",
     Comparison,
-    lambda s: s.keys.comparison,
     _compare,
-    lambda s: [BASELINE, *for_selection(s), *([NESTED] if s.split.nested else [])],
+    _RETRAINED,
+    lambda s: [RANKING, NESTED] if s.split.nested else [RANKING],
 )
-PREDICTOR = Step(
-    "model", "Train the final model", Predictor, lambda s: s.keys.selection, _predictor, for_selection
+PREDICTOR = _OnSelection(
+    "model",
+    "Train the final model",
+    Predictor,
+    lambda s, p: train_predictor(experiment(s).main, chosen(s), p),
+    _RETRAINED,
+    _ranked,
 )
-STABILITY = Step(
-    "stability",
-    "Measure stability",
-    Stability,
-    lambda s: s.keys.order,
-    lambda s, p: stability(s.experiment(), p),
-    lambda _: [RANKING],
-)
+STABILITY = Step("stability", "Measure stability", Stability, _of_experiment(stability), ("pinned",), _ranked)
 CONTROL = Step(
     "control",
     "Shuffle the labels",
     ShuffledControl,
-    lambda s: s.keys.selection,
-    lambda s, p: shuffled_control(s.experiment(), s.k, p),
-    for_selection,
+    _of_experiment(shuffled_control),
+    (*_RETRAINED, "rule"),
+    _ranked,
 )
 EMBEDDINGS = {view: _embedding(view) for view in VIEWS}
-RECIPE = Step("recipe", "Run the paper's experiment", RecipeResult, lambda s: s.keys.recipe, _recipe)
+RECIPE = _Recipe("recipe", "Run the paper's experiment", RecipeResult, _recipe, ("recipe",))
+_FITS: tuple[Step[Any], ...] = (
+    BASELINE,
+    RANKING,
+    CURVE,
+    REFERENCE,
+    NESTED,
+    COMPARISON,
+    PREDICTOR,
+    STABILITY,
+    CONTROL,
+    RECIPE,
+)
+STEPS: dict[str, Step[Any]] = {step.id: step for step in (LOAD, *_FITS, *EMBEDDINGS.values())}

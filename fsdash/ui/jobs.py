@@ -69,7 +69,7 @@ def live(study: Study, task: Task, draw: Callable[[Job | None], None]) -> None:
 
     def frame() -> None:
         job = job_for(study, task)
-        at_task = job and job.current.result_name(job.study) == task.result_name(study)
+        at_task = job and job.current.key(job.study) == task.key(study)
         draw(job if at_task else None)
 
     _redrawn(frame, job_for(study, task) is not None and not task.is_done(study))
@@ -145,7 +145,7 @@ def _holds(job: Job, study: Study, task: Task) -> bool:
     if job.study.source.key != study.source.key or (task.step != steps.LOAD.id and not study.is_loaded):
         return False
     own = (each for each in job.tasks if each.step == task.step)
-    return any(each.result_name(job.study) == task.result_name(study) for each in own)
+    return any(each.key(job.study) == task.key(study) for each in own)
 
 
 def _job_box(job: Job, study: Study) -> None:

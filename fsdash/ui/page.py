@@ -7,10 +7,12 @@ from typing import NoReturn
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from fsdash.study import plans, steps
+from fsdash.report.tables import earlier_warning
+from fsdash.study import plans, steps, upkeep
 from fsdash.study.plans import Task
 from fsdash.study.study import Study
 from fsdash.ui import jobs, session, text
+from fsdash.ui.forms import saving
 
 
 def path(page: str) -> str:
@@ -35,7 +37,24 @@ def header(title: str, purpose: str) -> DeltaGenerator:
     with st.container():
         for problem in filter(None, problems):
             text.notice(problem, "error")
+        if study:
+            _offer_recompute(study)
     return actions
+
+
+def _offer_recompute(study: Study) -> None:
+    if warning := earlier_warning(study):
+        with st.container(horizontal=True, vertical_alignment="center"):
+            text.notice(warning, "warning")
+            hint = "The stored results move to the folder “earlier” in the study. Your settings stay."
+            st.button("Recompute", on_click=saving(_recompute, study), help=hint)
+
+
+def _recompute(study: Study) -> None:
+    """What the study showed is computed again."""
+    plan = plans.tasks(steps.LOAD, *upkeep.earlier_steps(study))
+    study.recompute()
+    jobs.start(study, plan)
 
 
 def next_step(

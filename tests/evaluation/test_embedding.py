@@ -31,11 +31,11 @@ def test_large_data_is_sampled_and_classes_filter():
     assert study.embed("next").separation is None
 
 
-def test_a_features_closest_stand_in_is_its_near_copy():
+def test_a_features_most_redundant_feature_is_its_near_copy():
     X = np.random.default_rng(0).normal(size=(200, 9))
     X[:, 7] = -X[:, 2] + 0.1 * X[:, 7]
     profile = feature_profile(dataset(X, np.arange(200) % 2), np.arange(150), 2)
-    assert profile.stand_ins[0] == (7, pytest.approx(-0.995, abs=0.005))
+    assert profile.redundant[0] == (7, pytest.approx(-0.995, abs=0.005))
     assert len(profile.values) == 150
 
 

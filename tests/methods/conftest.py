@@ -8,6 +8,7 @@ from fsdash.methods.ranking import TrainingData
 from fsdash.methods.table import METHODS
 from fsdash.network.settings import NetworkSettings
 from fsdash.progress import Progress
+from fsdash.targets.classes import Classes
 
 QUICK = {"forest": {"trees": 60}, "genetic": {"budget": 4, "population": 12, "generations": 4}}
 
@@ -39,9 +40,11 @@ def ranked():
 def training():
     """Numeric columns, standardised, as a method receives them."""
 
-    def make(X, y, *, units=None, baseline=(), seed=0):
+    def make(X, y, *, groups=None, baseline=(), seed=0):
         X = ((X - X.mean(axis=0)) / X.std(axis=0)).astype(np.float32)
-        return TrainingData(X, y, int(y.max()) + 1, np.arange(X.shape[1]), units, seed, "cpu", baseline)
+        return TrainingData(
+            X, y, Classes(range(y.max() + 1)), groups, seed, source=np.arange(X.shape[1]), baseline=baseline
+        )
 
     return make
 

@@ -33,7 +33,7 @@ def test_mutual_information_screens_wide_data_and_says_so(training, planted, mon
 
 def test_a_sample_keeps_a_rare_class_whole_and_says_so(training, planted):
     y = (np.arange(1000) % 100 == 0).astype(int)
-    data = training(planted(1000)[0], y, units=np.arange(1000))
+    data = training(planted(1000)[0], y, groups=np.arange(1000))
     sample, note = sampled(data, 100)
     assert list(np.bincount(sample.y)) == [90, 10]
     assert np.array_equal(sample.X, data.X[sample.split_groups])

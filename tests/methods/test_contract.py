@@ -83,7 +83,7 @@ def test_tiny_data_with_a_lone_row_and_an_absent_class(method, rows, columns, ra
 def data(training, planted):
     random = np.random.default_rng(0)
     layers = [(random.normal(size=shape), random.normal(size=shape[0])) for shape in ((4, 10), (2, 4))]
-    return training(*planted(rows=60), units=np.arange(60) // 4, baseline=layers)
+    return training(*planted(rows=60), groups=np.arange(60) // 4, baseline=layers)
 
 
 @every_method

@@ -11,6 +11,7 @@ from fsdash.methods import contribution
 from fsdash.methods.ranking import TrainingData
 from fsdash.methods.settings import ContributionSettings
 from fsdash.progress import Progress
+from fsdash.targets.classes import Classes
 
 # Small whole numbers make ties, zero weights and dead units common.
 NUMBERS = st.integers(-2, 2).map(float) | st.floats(-5, 5).map(lambda value: round(value, 3))
@@ -56,7 +57,7 @@ def test_a_category_is_one_term_with_one_share_of_the_bias():
     preparation = Preparation.fit(raw, np.array([False, True, False]), np.arange(60))
     X, source = preparation.transform(raw), preparation.source
     weight, bias = random.normal(size=(6, 7)), random.normal(size=6)
-    data = TrainingData(X, np.arange(60) % 2, 2, source, None, 0, "cpu", [(weight, bias)])
+    data = TrainingData(X, np.arange(60) % 2, Classes("ab"), source=source, baseline=[(weight, bias)])
     terms = np.stack([X[:, source == i] @ weight[:, source == i].T for i in range(3)], axis=1) + bias / 3
     ranking = contribution.rank(data, ContributionSettings(), Progress())
     assert ranking.scores == pytest.approx(from_the_equations(terms))

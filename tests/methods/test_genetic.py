@@ -26,15 +26,15 @@ def test_fitness_is_a_plain_svms_accuracy(weight, metric, training, planted):
 
 
 def test_fitness_keeps_units_whole(training, planted):
-    units = np.arange(150) // 6
-    for fitted, held in Fitness.on(training(*planted(), units=units), None).folds:
-        assert not set(units[fitted]) & set(units[held])
+    groups = np.arange(150) // 6
+    for fitted, held in Fitness.on(training(*planted(), groups=groups), None).folds:
+        assert not set(groups[fitted]) & set(groups[held])
 
 
 def test_one_unit_a_class_is_explained(training, planted):
     X, y = planted()
     with pytest.raises(InputError, match="Add rows or groups"):
-        Fitness.on(training(X, y, units=y), None)
+        Fitness.on(training(X, y, groups=y), None)
 
 
 def test_the_subset_is_the_top_of_the_order_and_has_the_best_fitness(training, planted):

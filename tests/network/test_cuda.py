@@ -13,7 +13,7 @@ from fsdash.network.model import Network
 from fsdash.network.trainer import Trainer
 from fsdash.progress import Progress
 from tests.generated import planted
-from tests.network.test_fit import SETTINGS, X, Y, fit, weights
+from tests.network.test_fit import DATA, SETTINGS, X, Y, fit, weights
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
 LARGE = replace(SETTINGS, layers=2, width=1024)  # enough work for bfloat16
@@ -22,7 +22,7 @@ RATES = np.linspace(0.01, 0, 20)
 
 def trainer_on(device):
     network = Network([slice(0, X.shape[1])], [16, 2], "relu", 0, device)
-    return Trainer(network, X, Y, batch=32, seed=0, dropout=0.3, noise=0.3, penalty=0.01)
+    return Trainer(network, X, Y, DATA.target, batch=32, seed=0, dropout=0.3, noise=0.3, penalty=0.01)
 
 
 @pytest.mark.parametrize(
@@ -38,13 +38,13 @@ def trainer_on(device):
 )
 def test_training_agrees_with_the_cpu(change):
     on_gpu, on_cpu = (fit(replace(SETTINGS, **change), device=device) for device in ("cuda", "cpu"))
-    np.testing.assert_allclose(on_gpu.network.probabilities(X), on_cpu.network.probabilities(X), atol=0.005)
+    np.testing.assert_allclose(on_gpu.network.outputs(X), on_cpu.network.outputs(X), atol=0.005)
     assert on_gpu.best_epoch == on_cpu.best_epoch
 
 
 def test_networks_side_by_side_agree_with_the_cpu():
     columns = [slice(0, 1), slice(0, 3), slice(10, 19)]
-    on_gpu, on_cpu = (fit(device=name, columns=columns).network.probabilities(X) for name in ("cuda", "cpu"))
+    on_gpu, on_cpu = (fit(device=name, columns=columns).network.outputs(X) for name in ("cuda", "cpu"))
     np.testing.assert_allclose(on_gpu, on_cpu, atol=0.005)
 
 
@@ -76,7 +76,7 @@ def test_bfloat16_is_repeatable_and_close_to_the_cpu():
     first, second, on_cpu = (fit(LARGE, device=device) for device in ("cuda", "cuda", "cpu"))
     assert weights(first) == weights(second)
     assert (first.network.dtype == torch.bfloat16) == torch.cuda.is_bf16_supported(including_emulation=False)
-    assert np.abs(first.network.probabilities(X) - on_cpu.network.probabilities(X)).mean() < 0.02
+    assert np.abs(first.network.outputs(X) - on_cpu.network.outputs(X)).mean() < 0.02
 
 
 def test_threads_do_not_disturb_each_other():
@@ -130,5 +130,5 @@ def test_a_study_keeps_the_same_features_on_either_device(tmp_path, method):
     assert on_gpu.train().device.startswith("GPU")
     assert set(on_gpu.select()) == set(on_cpu.select())
     for arm in ("all", "selected", "pca"):
-        scores = [each.compare().arms[arm]["measures"]["accuracy"][0] for each in (on_gpu, on_cpu)]
+        scores = [each.compare().arms[arm].measures["accuracy"][0] for each in (on_gpu, on_cpu)]
         assert scores[0] == pytest.approx(scores[1], abs=0.02)

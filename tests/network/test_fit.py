@@ -3,7 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 import torch
+from scipy.special import softmax
+from sklearn.metrics import log_loss
 
+from fsdash.data.training_rows import TrainingRows
 from fsdash.errors import Cancelled, InputError, TrainingError
 from fsdash.network import device as devices
 from fsdash.network.fit import fit_network
@@ -16,11 +19,11 @@ X, Y = np.array(DATA.X), DATA.y
 SETTINGS = NetworkSettings(width=16, epochs=12)
 
 
-def fit(settings=SETTINGS, X=X, y=Y, seed=0, device="cpu", progress=None, **more):
-    more = more or {"validation": (X[300:], y[300:])}
-    return fit_network(
-        X[:300], y[:300], 2, settings, seed=seed, device=device, progress=progress or Progress(), **more
+def fit(settings=SETTINGS, X=X, y=Y, seed=0, device="cpu", progress=None, columns=None):
+    rows = TrainingRows(
+        X[:300], y[:300], DATA.target, None, seed, device, None if columns else (X[300:], y[300:])
     )
+    return fit_network(rows, settings, progress or Progress(), columns)
 
 
 def weights(trained):
@@ -66,18 +69,16 @@ def test_early_stopping_keeps_the_best_epoch():
     )
     trained = fit(settings, X, data.y)
     losses = trained.history["validation_loss"]
-    kept = -np.log(trained.network.probabilities(X[300:])[0][np.arange(100), data.y[300:]]).mean()
+    kept = log_loss(data.y[300:], softmax(trained.network.outputs(X[300:])[0], axis=1))
     assert trained.best_epoch == np.argmin(losses) + 1 < trained.epochs < 60
     assert kept == pytest.approx(min(losses), abs=1e-3)
 
 
 def test_side_by_side_equals_one_by_one():
     columns = [slice(0, 3), slice(10, 20)]
-    together = fit(columns=columns).network.probabilities(X)
+    together = fit(columns=columns).network.outputs(X)
     for member, span in enumerate(columns):
-        np.testing.assert_allclose(
-            fit(columns=[span]).network.probabilities(X)[0], together[member], atol=1e-3
-        )
+        np.testing.assert_allclose(fit(columns=[span]).network.outputs(X)[0], together[member], atol=1e-3)
 
 
 @pytest.mark.parametrize("rate", [10, 1000])

@@ -2,8 +2,10 @@ import numpy as np
 import pytest
 import torch
 
+from fsdash.network.forward import outputs_of
 from fsdash.network.layout import MemberProducts, PaddedProducts
 from fsdash.network.model import Network
+from fsdash.targets.classes import Classes
 
 COLUMNS = [slice(0, 2), slice(1, 6)]
 
@@ -16,7 +18,7 @@ def test_gradients_equal_autograds(activation, dropout):
     network.weights.flat.normal_()
     x, y = torch.randn(9, 6), torch.randint(3, (9,))
     masks = [2.0 * (torch.rand(9, width) > 0.5) for width in (5, 4)] if dropout else []
-    network.backpropagate(x, torch.eye(3)[y], masks)
+    network.backpropagate(x, torch.eye(3)[y], Classes("abc"), masks)
 
     flat = network.weights.flat.clone().requires_grad_()
     views = network.views(flat)
@@ -33,8 +35,9 @@ def test_a_member_survives_the_trip_through_plain_arrays():
     network = Network(COLUMNS, [5, 4, 3], "tanh", 0, "cpu")
     network.weights.flat.normal_()
     X = np.random.default_rng(0).normal(size=(7, 6)).astype(np.float32)
-    alone = Network.from_layers(network.layers(1), "tanh")
-    np.testing.assert_allclose(alone.probabilities(X[:, 1:])[0], network.probabilities(X)[1], atol=1e-6)
+    np.testing.assert_allclose(
+        outputs_of(network.layers(1), "tanh", X[:, 1:]), network.outputs(X)[1], atol=1e-5
+    )
 
 
 def test_deepening_keeps_the_trained_hidden_layers():

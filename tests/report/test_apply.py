@@ -12,7 +12,7 @@ from fsdash.cli import main
 from fsdash.errors import InputError
 from fsdash.progress import Progress
 from fsdash.study import steps
-from fsdash.study.prediction import predict, probabilities
+from fsdash.study.prediction import predict
 from fsdash.study.study import Study
 from tests.report import awkward
 
@@ -31,10 +31,10 @@ def new_file(tmp_path):
 @pytest.mark.parametrize("activation", ["relu", "sigmoid", "tanh"])
 def test_numpy_agrees_with_the_network(study, activation):
     variant = study.variant(small={"activation": activation, "layers": 2})
-    predictor, fit, rows = variant.run(steps.PREDICTOR), variant.experiment().main, np.arange(90)
-    model = fit.retrain(np.array(predictor.features), Progress())
-    expected = model.probabilities(fit.inputs(rows, np.array(predictor.features)))
-    assert np.allclose(probabilities(predictor, study.dataset.X[:, predictor.features]), expected, atol=1e-5)
+    predictor, fit, rows = variant.run(steps.PREDICTOR), steps.experiment(variant).main, np.arange(90)
+    model = fit.train(inputs := fit.inputs_of(np.array(predictor.features)), Progress())
+    expected = model.outputs(inputs(rows))
+    assert np.allclose(predictor.outputs(study.dataset.X[:, predictor.features]), expected, atol=1e-5)
 
 
 def test_apply_matches_columns_by_name_and_scores(study, new_file, tmp_path, capsys):
@@ -81,7 +81,7 @@ def test_labels_under_another_name_one_class_and_one_row(study, new_file):
         predict(study, renamed, label="truht")
     for rows in (NEW[::2], NEW[1:2]):
         score = predict(study, new_file(rows)).score
-        assert score.rows == len(rows) and score.measures["auc"] == [None] * 3
+        assert score.rows == len(rows) and score.measures["auc"] is None
 
 
 def test_what_would_mislead_is_said(study, new_file):
@@ -90,7 +90,7 @@ def test_what_would_mislead_is_said(study, new_file):
     prediction = predict(study, new_file(odd))
     notes = " ".join(prediction.notes)
     assert prediction.score.rows == 35 and "no class 'third'" in notes and "other units" in notes
-    assert "flatters" in " ".join(predict(study, study.source.path).notes)
+    assert "is optimistic" in " ".join(predict(study, study.source.path).notes)
 
 
 def test_the_study_label_file_serves_only_rows_that_are_new_to_it(new_file, tmp_path):

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from fsdash.errors import FsdashError, InputError
 from fsdash.study import steps
 from fsdash.study.archive import import_study, unpacked_size, write_archive
+from fsdash.study.loading import media_file
 from fsdash.study.storage.store import Store, folder_size, read_tree, write_tree
 from fsdash.study.study import Study
 from tests.report import awkward
@@ -67,8 +68,8 @@ def test_a_study_comes_back_with_its_data_and_results(study, packed, tmp_path):
     imported = import_study(io.BytesIO(packed), tmp_path / "new")
     assert imported.dataset.hash == study.dataset.hash
     assert (imported.settings, imported.record.tested) == (study.settings, study.record.tested)
-    assert [each.has(step) for each, step in imported.shown()] == [
-        each.has(step) for each, step in study.shown()
+    assert [each.has(step) for each, step in steps.shown(imported)] == [
+        each.has(step) for each, step in steps.shown(study)
     ]
     assert (imported.select(), imported.finding()) == (study.select(), study.finding())
     assert folder_size(imported.folder) <= unpacked_size(io.BytesIO(packed)) + 1000
@@ -94,7 +95,7 @@ def test_an_import_cannot_name_a_file_a_model_or_a_sample(members, tmp_path):
     change_record(members, plant)
     imported = import_study(zipped(members), tmp_path / "new")
     source = imported.source
-    assert (source.path, source.extraction, imported.media_file) == (None, None, None)
+    assert (source.path, source.extraction, media_file(source, imported.store)) == (None, None, None)
     assert (source.options["labels"], source.options["test"]) == (None, None)
     (tmp_path / "shared" / "results").mkdir(parents=True)
     Study(imported.folder, imported.record, Store(tmp_path / "shared")).variant(k=8).run(steps.PREDICTOR)
@@ -160,7 +161,7 @@ def test_a_wrong_record_is_refused(change, reason, members, tmp_path):
         ("results/comparison", {"arms": {"all": {}}}),
         ("results/baseline", {"activation": "eval"}),
         ("results/model", {"features": [-1]}),
-        ("results/model", {"layers": [[np.zeros((2, 2), np.float32), np.zeros(2, np.float32)]] * 2}),
+        ("results/model", {"model": {"model": "network", "arrays": {}, "weights": 1, "seconds_an_epoch": 1}}),
         ("results/stability", {"places": np.zeros((2, 3), int)}),
         ("results/embedding_top", {"rows": np.arange(90) + 1}),
         ("results/control", {"shuffled": []}),

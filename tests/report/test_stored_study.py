@@ -18,9 +18,9 @@ from tests.report import awkward
 def test_a_stored_study_opens_whole(version, tmp_path):
     file = Path(__file__).with_name(f"format-{version}{SUFFIX}")
     study = import_study(file, tmp_path / "study")
-    found = {variant.name_of(step): step.id for variant, step in study.shown() if variant.result(step)}
+    found = {variant.name_of(step): step.id for variant, step in steps.shown(study) if variant.result(step)}
     with zipfile.ZipFile(file) as archive:
-        stored = [Path(name).stem.rpartition("-")[0] for name in archive.namelist() if "results/" in name]
+        stored = [Path(name).stem.partition("-")[0] for name in archive.namelist() if "results/" in name]
     assert sorted(found.values()) == sorted(stored), (
         "A change to the settings or keys has lost stored results."
     )

@@ -13,7 +13,7 @@ def test_roy_lays_out_the_papers_tables_with_its_weight_counts():
     assert costs["Top 30, weights"] == ["3,600", "13,600", "23,600"]
     rivals = result.tables["Table IV. Selection against PCA, 3 hidden layers"]
     assert [row[0] for row in rivals[1:]] == ["Top 30", "PCA, 30 components", "Top 100", "Last 30"]
-    assert [view["title"] for view in result.embeddings] == ["Top 30", "Ranks 31 to 60", "Last 30"]
+    assert [view.title for view in result.embeddings] == ["Top 30", "Ranks 31 to 60", "Last 30"]
     assert [matrix.sum() for matrix in result.confusions.values()] == [48] * 3
     assert study.settings.baseline.layers == 1
 

@@ -3,16 +3,20 @@ import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import make_dataclass, replace
 
 import numpy as np
 import pytest
 
 from fsdash import Study
+from fsdash.data.preparation import Preparation
 from fsdash.errors import Cancelled, InputError, StorageError
 from fsdash.methods.table import METHODS
+from fsdash.network.settings import NetworkSettings
 from fsdash.progress import Progress
 from fsdash.report.tables import repeated_testing_warning
-from fsdash.study import steps
+from fsdash.settings import setting
+from fsdash.study import steps, upkeep
 from fsdash.study.library import Library
 from tests.generated import QUICK, planted
 
@@ -48,8 +52,45 @@ def test_a_stopped_step_stores_nothing(study):
 def test_pins_and_bans_shape_the_selection(study):
     selected = study.configure(k=3, pinned=["x0"], banned=["x19"]).select()
     assert (selected[0], set(selected[1:])) == ("x0", {"x17", "x18"})
-    assert study.configure(k=1, pinned=["x0", "x1"]).k == 2
-    assert study.configure(k=999).k == 19
+    assert study.configure(k=1, pinned=["x0", "x1"]).selection.k == 2
+    assert study.configure(k=999).choose().k == 19
+
+
+def test_no_k_is_shown_until_it_is_chosen_and_reading_computes_nothing(study):
+    assert (study.evidence, study.selection, study.has(steps.BASELINE)) == (None, None, False)
+    study.rank()
+    assert study.evidence and study.selection is None
+    assert study.variant(rule="knee").selection.rule == "knee"
+    study.sweep()
+    assert (study.selection.rule, study.selection.k) == ("one_error", study.compare().k)
+
+
+def test_typing_the_k_that_was_compared_keeps_its_result(study):
+    k = study.compare().k
+    assert study.configure(k=k).compare(FORBID_WORK).k == k
+    assert not study.configure(k=k + 1).has(steps.COMPARISON)
+
+
+def test_a_result_of_an_earlier_version_says_so_and_is_never_taken_for_a_current_one(study, monkeypatch):
+    study.compare()
+    study.variant(method="anova").rank()
+    monkeypatch.setitem(METHODS, "contribution", replace(METHODS["contribution"], version=99))
+    study = Study.open(study.folder)
+    assert {step.id for step in upkeep.earlier_steps(study)} == {"ranking", "curve", "comparison"}
+    study.recompute()
+    assert study.has(steps.BASELINE) and study.variant(method="anova").has(steps.RANKING)
+    assert not study.has(steps.RANKING)
+
+
+def test_keys_ignore_notes_and_a_new_setting_at_its_default(study):
+    noted = Study.create(replace(study.dataset, notes=["Reworded."])).configure(**study.settings.to_dict())
+    assert noted.key_of(steps.RANKING) == study.key_of(steps.RANKING)
+    later = make_dataclass(
+        "Later", [("new", int, setting(3, "New", "", low=0, high=9))], bases=(NetworkSettings,), frozen=True
+    )
+    assert (
+        later(width=8).deciding() == NetworkSettings(width=8).deciding() != later(width=8, new=4).deciding()
+    )
 
 
 def test_repeated_testing_is_counted(study):
@@ -99,7 +140,7 @@ def test_a_truncated_result_is_computed_again(study, kept_share):
 def test_a_truncated_matrix_is_read_again_from_its_source(file):
     study = Study.create(file)
     X = np.array(study.load().X)
-    os.truncate(study.store.data_path(study.keys.dataset, ".npy"), 200)
+    os.truncate(study.store.data_path(study.run(steps.LOAD).dataset, ".npy"), 200)
     assert np.array_equal(Study.open(study.folder).load().X, X)
 
 
@@ -119,10 +160,12 @@ def test_a_full_or_read_only_disk_loses_nothing_finished(study, monkeypatch, cod
     assert Study.open(study.folder).train(FORBID_WORK).epochs
 
 
-def test_the_main_folds_preparation_is_fitted_once_and_follows_the_split(study):
-    first = study.experiment().main.preparation
-    assert study.variant(k=2).experiment().main.preparation is first
-    other = study.variant(seed=1).experiment().main
+def test_the_main_folds_preparation_is_fitted_once_and_follows_the_split(study, monkeypatch):
+    assert steps.experiment(study).main.preparation
+    with monkeypatch.context() as patch:
+        patch.delattr(Preparation, "fit")
+        assert steps.experiment(study.variant(k=2)).main.preparation
+    other = steps.experiment(study.variant(seed=1)).main
     np.testing.assert_allclose(
         other.preparation.mean, study.dataset.X[other.fold.train].mean(axis=0), atol=1e-5
     )
@@ -154,7 +197,7 @@ def test_trimming_keeps_what_the_settings_show(study):
     study.variant(seed=5).rank()
     study.rank()
     size = study.store.size()
-    study.trim()
+    upkeep.trim(study)
     assert study.store.size() < size
     assert Study.open(study.folder).has(steps.RANKING)
     assert not study.variant(seed=5).has(steps.RANKING)

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from fsdash import Study
-from fsdash.evaluation.cutoff import knee
+from fsdash.selection.table import RULES
 from fsdash.study import steps
 from tests.generated import QUICK, dataset, noise, planted
 
@@ -18,9 +18,7 @@ def test_planted_features_come_back_on_top(method):
     study = Study.create(planted(columns=60)).configure(method=method, k=3)
     assert set(study.select()) == {"x57", "x58", "x59"}
     arms = study.compare().arms
-    assert (
-        arms["selected"]["measures"]["accuracy"][0] > 0.85 > 0.6 > arms["bottom"]["measures"]["accuracy"][0]
-    )
+    assert arms["selected"].measures["accuracy"][0] > 0.85 > 0.6 > arms["bottom"].measures["accuracy"][0]
     assert study.finding().startswith("The top 3 of 60 features reach")
 
 
@@ -37,7 +35,13 @@ def test_test_rows_change_no_ranking_and_no_suggestion(method, rows):
         study = Study.create(data).configure(method=method, **QUICK, **FEW_FOLDS)
         curve, scores = study.sweep(), study.rank().scores
         results.append(
-            (scores.tolist(), curve, study.k, knee(scores[study.order]), study.run(steps.REFERENCE))
+            (
+                scores.tolist(),
+                curve,
+                study.selection.k,
+                RULES["knee"].select(study.evidence).k,
+                study.run(steps.REFERENCE),
+            )
         )
     assert results[0] == results[1]
 
@@ -45,7 +49,7 @@ def test_test_rows_change_no_ranking_and_no_suggestion(method, rows):
 @pytest.mark.parametrize("method", ["contribution", "anova"])
 def test_noise_scores_at_chance(method):
     study = Study.create(noise(100, 5000, 0)).configure(method=method, **QUICK, **FEW_FOLDS)
-    assert 0.35 < study.compare().arms["selected"]["measures"]["auc"][0] < 0.65
+    assert 0.35 < study.compare().arms["selected"].measures["auc"][0] < 0.65
     assert study.finding().startswith("No evidence of signal")
 
 
@@ -58,8 +62,8 @@ def test_near_copies_of_a_subject_cannot_vouch_for_each_other():
         Study.create(each).configure(method="anova", k=10, **QUICK, **FEW_FOLDS).compare()
         for each in (data, replace(data, group="subject", groups=subject.astype(str)))
     )
-    assert leaky.arms["all"]["measures"]["accuracy"][0] > 0.95
-    _, low, high = grouped.arms["selected"]["measures"]["accuracy"]
+    assert leaky.arms["all"].measures["accuracy"][0] > 0.95
+    _, low, high = grouped.arms["selected"].measures["accuracy"]
     assert low < 0.5 < high
     assert not grouped.signal
 
@@ -73,15 +77,54 @@ def test_two_per_cent_positives_are_judged_by_balanced_measures():
     seeing = Study.create(dataset(X, y)).configure(method="anova", k=2, **QUICK)
     assert "balanced accuracy" in seeing.finding()
     selected = seeing.compare().arms["selected"]
-    assert selected["confusion"][1, 1] / selected["confusion"][1].sum() > 0.7
-    assert selected["curves"][1]["prevalence"] == pytest.approx(0.02)
+    assert selected.details.confusion[1, 1] / selected.details.confusion[1].sum() > 0.7
+    assert selected.details.curves[1].prevalence == pytest.approx(0.02)
 
 
-def test_a_hand_set_k_is_reported_beside_the_nested_estimate():
+def test_this_k_and_the_whole_procedure_are_separate_rows():
     study = Study.create(planted(90, 8)).configure(method="anova", **QUICK, **FEW_FOLDS)
-    automatic, by_hand = study.compare(), study.configure(k=4).compare()
-    assert by_hand.arms["nested"]["measures"] == automatic.arms["selected"]["measures"]
-    assert "allowing for the choice of k, expect" in study.finding()
+    automatic, by_hand = study.compare(), study.configure(k=6).compare()
+    assert by_hand.arms["nested"].measures == automatic.arms["nested"].measures
+    assert by_hand.arms["nested"].ks == study.run(steps.NESTED).ks
+    assert (automatic.arms["selected"].ks, by_hand.arms["selected"].ks) == ([automatic.k] * 3, [6] * 3)
+    top, whole = (by_hand.arms[arm].measures["accuracy"].value for arm in ("selected", "nested"))
+    assert study.finding().startswith(f"The top 6 of 8 features reach {top:.1%}")
+    assert f"the whole procedure: {whole:.1%}" in study.finding()
+
+
+def test_keeping_every_feature_differs_from_all_features_by_nothing():
+    X = np.random.default_rng(0).normal(size=(3000, 6))
+    study = Study.create(dataset(X, (X[:, :3].prod(axis=1) > 0).astype(int))).configure(method="anova", k=6)
+    assert study.compare().arms["selected"].difference["accuracy"] == (0, 0, 0)
+    assert study.finding().startswith("All features are kept")
+    assert study.run(steps.REFERENCE).beside(study.sweep(), 6) == study.sweep().scores[-1]
+
+
+@pytest.mark.parametrize("rows", [1200, 90], ids=["held out", "cross-validated"])
+@pytest.mark.parametrize("method", ["contribution", "pruning"])
+def test_a_ban_equals_dropping_the_column(method, rows):
+    data = planted(rows, 8)
+    X = np.column_stack([data.y + data.X[:, 0] / 9, data.X])
+    leaky = replace(data, X=X, feature_names=["leak", *data.feature_names])
+    results = []
+    for each, banned in ((leaky, ["leak"]), (data, [])):
+        study = Study.create(each).configure(
+            method=method, banned=banned, embedding="pca", **QUICK, **FEW_FOLDS
+        )
+        scores = {arm: result.measures for arm, result in study.compare().arms.items()}
+        pictures = [study.embed(view).points.tolist() for view in ("all", "pca")]
+        results.append((study.select(), study.finding(), scores, study.run(steps.REFERENCE), pictures))
+        assert study.variant(recipe="roy").as_printed().settings.banned == banned
+    assert results[0] == results[1]
+
+
+def test_pins_join_the_genetic_subset():
+    study = Study.create(planted(1200, 12)).configure(
+        method="genetic", methods={"genetic": {"budget": 3}}, **QUICK
+    )
+    subset = set(study.select())
+    assert set(study.configure(pinned=["x0", "x1"]).select()) == subset | {"x0", "x1"}
+    assert study.sweep().subset.k == study.selection.k
 
 
 def test_a_folds_k_is_chosen_without_its_rows():
@@ -121,5 +164,5 @@ def test_clips_are_voted_on():
     arm = (
         study.configure(method="anova", k=3, split={"scheme": "holdout"}, **QUICK).compare().arms["selected"]
     )
-    assert arm["clip_accuracy"] > 0.85 > 0.75 > arm["measures"]["accuracy"][0]
-    assert arm["clip_confusion"].sum() == 30
+    assert arm.details.clip_accuracy > 0.85 > 0.75 > arm.measures["accuracy"][0]
+    assert arm.details.clip_confusion.sum() == 30

@@ -10,14 +10,10 @@ import numpy as np
 from numpy.lib import format as npy
 
 from fsdash.ingest.limits import check_memory, check_shape
+from fsdash.validation import require
 
 _LARGEST_JSON_BYTES = 100 << 20
 _JSON_SWELLING = 30  # "[]," takes about this many times its length as a Python list
-
-
-def require(condition: Any, fault: str) -> None:
-    if not condition:
-        raise ValueError(fault)
 
 
 def check_matrix_file(path: Path) -> None:

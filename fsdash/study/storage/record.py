@@ -14,7 +14,7 @@ from fsdash.study.settings import StudySettings
 from fsdash.study.source import Source
 from fsdash.study.storage.store import storage_errors, writing
 
-FORMAT = 1
+FORMAT = 2
 RECORD_FILE = "study.json"
 LOCK_FILE = ".lock"
 
@@ -33,18 +33,21 @@ class Record:
     settings: StudySettings
     tested: list[str] = field(default_factory=list)  # a key for each selection that was scored on test rows
     versions: dict[str, str] = field(default_factory=installed_versions)  # when the study was started
+    format: int = FORMAT
 
     def to_dict(self) -> dict[str, Any]:
-        return {"format": FORMAT, **asdict(self)}
+        return asdict(self)
 
     @classmethod
     def from_dict(cls, values: dict[str, Any]) -> "Record":
-        if values["format"] != FORMAT:
+        if values["format"] not in range(1, FORMAT + 1):
             raise StorageError(f"This study has format {values['format']!r}. Upgrade fsdash to open it.")
         settings = StudySettings().changed(values["settings"])
         source = Source(**values["source"])
         tested, versions = list(values["tested"]), dict(values.get("versions", {}))
-        return cls(str(values["name"]), str(values["created"]), source, settings, tested, versions)
+        return cls(
+            str(values["name"]), str(values["created"]), source, settings, tested, versions, values["format"]
+        )
 
 
 def read_record(folder: Path) -> Record:

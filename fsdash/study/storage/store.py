@@ -6,9 +6,10 @@ import os
 import secrets
 import shutil
 import zipfile
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
@@ -16,10 +17,13 @@ import numpy as np
 
 from fsdash.data.dataset import Dataset
 from fsdash.errors import StorageError
+from fsdash.study.source import digest
+from fsdash.validation import validated
 
 Result = TypeVar("Result")
+EARLIER = "00000000"  # in place of a version: from before results had one, or built on an earlier result
 PARTIAL_SUFFIX = ".partial"
-_DAMAGE = (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile)
+DAMAGE = (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile)
 _LARGEST_CACHED_BYTES = 4 << 20
 
 
@@ -52,12 +56,14 @@ def storage_errors(path: Path) -> Iterator[None]:
 
 
 def write_tree(path: Path, tree: Any) -> None:
-    """JSON values with arrays anywhere inside, as one NPZ: the JSON refers to each array by name."""
+    """JSON values and dataclasses with arrays anywhere inside, as one NPZ: the JSON refers to each array by name."""
     arrays: dict[str, Any] = {}
 
     def refer(value: Any) -> Any:
         if isinstance(value, np.generic):
             return value.item()
+        if dataclasses.is_dataclass(value):
+            return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
         arrays[f"a{len(arrays)}"] = value
         return {"$array": [len(arrays) - 1]}
 
@@ -80,7 +86,7 @@ def read_tree(path: Path) -> Any:
 
 @lru_cache(maxsize=48)
 def _read_result(path: Path, kind: Any, _stamp: tuple[int, int]) -> Any:
-    return kind(**read_tree(path))
+    return validated(kind, read_tree(path))
 
 
 @lru_cache(maxsize=4)
@@ -104,6 +110,34 @@ class Store:
     def data_path(self, key: str, suffix: str) -> Path:
         return self.folder / "data" / f"{key}{suffix}"
 
+    def names(self) -> list[str]:
+        return [path.stem for path in (self.folder / "results").glob("*.npz")]
+
+    def names_under(self, key: str) -> set[str]:
+        """The results that have this key, of any version. Another process's new ones may be missing."""
+        return self._by_key[key]
+
+    @cached_property
+    def _by_key(self) -> dict[str, set[str]]:
+        by_key = defaultdict(set)
+        for name in self.names():
+            by_key[name.rpartition("-")[0]].add(name)
+        return by_key
+
+    def _index(self, name: str) -> set[str]:
+        return self.names_under(name.rpartition("-")[0])
+
+    def take(self, path: Path, name: str) -> None:
+        path.rename(self.result_path(name))
+        self._index(name).add(name)
+
+    def set_aside(self, name: str) -> None:
+        path = self.folder / "earlier" / f"{name}.npz"
+        with storage_errors(path):
+            path.parent.mkdir(exist_ok=True)
+            self.result_path(name).replace(path)
+        self._index(name).discard(name)
+
     def read(self, name: str, kind: type[Result]) -> Result | None:
         path = self.result_path(name)
         try:
@@ -112,19 +146,20 @@ class Store:
             return reader(path, kind, (state.st_mtime_ns, state.st_size))  # type: ignore[arg-type]
         except FileNotFoundError:
             return None
-        except _DAMAGE:
+        except DAMAGE:
             self.discard(name)
             return None
 
     def discard(self, name: str) -> None:
         """Remove a damaged result, so that its step runs again."""
         self.damaged.append(name)
+        self._index(name).discard(name)
         with suppress(OSError):
             self.result_path(name).unlink()
 
     def write(self, name: str, result: Any) -> None:
-        fields = {field.name: getattr(result, field.name) for field in dataclasses.fields(result)}
-        write_tree(self.result_path(name), fields)
+        write_tree(self.result_path(name), result)
+        self._index(name).add(name)
 
     def copy_from(self, other: "Store", name: str) -> None:
         if other.result_path(name).exists() and not self.result_path(name).exists():
@@ -133,7 +168,7 @@ class Store:
 
     def write_dataset(self, dataset: Dataset) -> str:
         """The matrix has a file of its own, so that every process can map it rather than load it."""
-        key, arrays = dataset.hash[:24], dataset.arrays()
+        key, arrays = digest(dataset.hash, dataset.description()), dataset.arrays()
         with writing(self.data_path(key, ".npy")) as file:
             np.save(file, np.ascontiguousarray(arrays.pop("X")), allow_pickle=False)
         write_tree(self.data_path(key, ".npz"), dataset.description() | arrays)
@@ -144,7 +179,7 @@ class Store:
         paths = self.data_path(key, ".npy"), self.data_path(key, ".npz")
         try:
             return _read_dataset(*paths, tuple(path.stat().st_mtime_ns for path in paths))
-        except (FileNotFoundError, *_DAMAGE):
+        except (FileNotFoundError, *DAMAGE):
             return None
 
     def size(self) -> int:

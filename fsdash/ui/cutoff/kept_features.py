@@ -13,6 +13,7 @@ from fsdash.data.dataset import Dataset
 from fsdash.data.split import Split
 from fsdash.evaluation.profile import FeatureProfile, block_shares, feature_profile, pixel_map
 from fsdash.report.tables import feature_table
+from fsdash.selection.selection import Selection
 from fsdash.study import plans, steps
 from fsdash.study.study import Study
 from fsdash.ui import jobs, page, text
@@ -23,8 +24,8 @@ _MOST_LISTED = 1_000
 _MOST_HEAT_MAP_ROWS = 40
 
 
-def draw(study: Study, order: np.ndarray, k: int) -> None:
-    dataset, by_class, kept = study.dataset, study.rank().by_class, order[:k]
+def draw(study: Study, selection: Selection) -> None:
+    dataset, by_class, kept = study.dataset, study.rank().by_class, selection.features
     names = [
         "Kept features",
         *["Blocks"] * bool(dataset.blocks),
@@ -33,7 +34,7 @@ def draw(study: Study, order: np.ndarray, k: int) -> None:
     ]
     with page.open_tab(names, "cutoff tabs") as name:
         if name == "Kept features":
-            _table(study, order, k)
+            _table(study, selection)
         elif name == "Blocks":
             shares = block_shares(dataset, kept)
             chart(block_chart(shares), "blocks", "Each block's share", 120 + 34 * min(len(shares), 20))
@@ -44,11 +45,11 @@ def draw(study: Study, order: np.ndarray, k: int) -> None:
                 by_class_chart(dataset, by_class, shown), "by class", "Shares by class", 130 + 18 * len(shown)
             )
         else:
-            _stability(study, len(order), k)
+            _stability(study, len(selection.evidence.order), selection.k)
 
 
-def _table(study: Study, order: np.ndarray, k: int) -> None:
-    dataset = study.dataset
+def _table(study: Study, selection: Selection) -> None:
+    dataset, order, k = study.dataset, selection.evidence.order, selection.k
     left, right = st.columns([3, 2], gap="medium")
     with left:
         query = st.text_input(
@@ -57,7 +58,7 @@ def _table(study: Study, order: np.ndarray, k: int) -> None:
             label_visibility="collapsed",
             icon=":material/search:",
         )
-        table = feature_table(study, order if query else order[: min(k, _MOST_LISTED)])
+        table = feature_table(study, order if query else selection.features[:_MOST_LISTED])
         if query:
             table = table[table["Feature"].str.contains(query.strip(), case=False, regex=False)][
                 :_MOST_LISTED
@@ -80,7 +81,7 @@ def _table(study: Study, order: np.ndarray, k: int) -> None:
             column_config=columns,
             on_select="rerun",
             selection_mode="single-cell",
-            key=f"kept {study.keys.order} {query}",
+            key=f"kept {study.key_of(steps.CURVE)} {query}",
             height=min(38 + 35 * max(len(table), 1), 390),
         )
         if k > _MOST_LISTED and not query:
@@ -96,21 +97,24 @@ def _table(study: Study, order: np.ndarray, k: int) -> None:
             _closer_look(study, int(order[table.index[rows[0]]]), order)
         else:
             text.caption(
-                "Click a feature to see it by class, with its closest stand-ins, and to pin or ban it."
+                "Click a feature to see it by class, with its closest substitutes, and to pin or ban it."
             )
-        if (places := pixel_map(dataset, order[:k])) is not None:
+        if (places := pixel_map(dataset, selection.features)) is not None:
             text.strong("Where the kept pixels are")
             chart(pixel_chart(places), "pixels", "The kept pixels in the image", 340)
 
 
 @lru_cache(maxsize=8)
-def _profile(dataset: Dataset, split: Split, feature: int) -> FeatureProfile:
-    return feature_profile(dataset, split.train, feature)
+def _profile(dataset: Dataset, split: Split, feature: int, banned: tuple[int, ...]) -> FeatureProfile:
+    return feature_profile(dataset, split.train, feature, banned)
 
 
 def _closer_look(study: Study, feature: int, order: np.ndarray) -> None:
     dataset, settings = study.dataset, study.settings
-    name, profile = dataset.feature_names[feature], _profile(dataset, study.split, feature)
+    name, profile = (
+        dataset.feature_names[feature],
+        _profile(dataset, study.split, feature, study.config.banned),
+    )
     with st.container(horizontal=True, vertical_alignment="center"):
         text.strong(name)
         pinned = name in settings.pinned
@@ -119,7 +123,12 @@ def _closer_look(study: Study, feature: int, order: np.ndarray) -> None:
         ban = saving(
             study.configure, banned=[*settings.banned, name], pinned=sorted({*settings.pinned} - {name})
         )
-        st.button("Ban", on_click=ban, help="A banned feature is never kept.", disabled=len(order) == 1)
+        st.button(
+            "Ban",
+            on_click=ban,
+            help="A banned feature is left out of everything, as if the column were dropped.",
+            disabled=len(order) == 1,
+        )
     height = min(110 + 26 * dataset.n_classes, 620)
     chart(
         distribution_chart(dataset, feature, profile),
@@ -128,11 +137,13 @@ def _closer_look(study: Study, feature: int, order: np.ndarray) -> None:
         height,
         revision=name,
     )
-    stand_ins = [
+    redundant = [
         (shortened(dataset.feature_names[other], 36), round(correlation, 2))
-        for other, correlation in profile.stand_ins
+        for other, correlation in profile.redundant
     ]
-    st.dataframe(pd.DataFrame(stand_ins, columns=["Closest stand-ins", "Correlation"]), hide_index=True)
+    st.dataframe(
+        pd.DataFrame(redundant, columns=["Most correlated features", "Correlation"]), hide_index=True
+    )
 
 
 def _stability(study: Study, count: int, k: int) -> None:

@@ -13,6 +13,7 @@ from fsdash.extract.previews import skipped_items
 from fsdash.ingest.options import cautions_and_remarks
 from fsdash.jobs.tickets import Job
 from fsdash.study import plans, steps
+from fsdash.study.loading import extracted_file
 from fsdash.study.study import Study
 from fsdash.ui import jobs, page, session, text
 from fsdash.ui.chart import chart
@@ -100,7 +101,7 @@ def _finding(study: Study, summary: Summary) -> str:
 
 def _tabs(study: Study, summary: Summary) -> None:
     aside = columns.set_aside(summary) if summary else []
-    skipped = skipped_items(study.media_file) if study.source.extraction and study.media_file else {}
+    skipped = skipped_items(path) if (path := extracted_file(study.source, study.store)) else {}
     names = (
         ["Preview", "Columns"] * bool(summary) + ["Set aside", "Split"] + ["Skipped files"] * bool(skipped)
     )

@@ -11,6 +11,7 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 from fsdash.report import bundle
 from fsdash.report.bundle import Export
 from fsdash.report.spreadsheets import FORMATS
+from fsdash.study import upkeep
 from fsdash.study.archive import SUFFIX
 from fsdash.study.study import Study
 from fsdash.ui import jobs, session, text
@@ -91,7 +92,7 @@ def _import(upload: UploadedFile) -> None:
 
 def _trim(study: Study) -> None:
     before = study.store.size()
-    study.trim()
+    upkeep.trim(study)
     freed = before - study.store.size()
     st.toast(f"Freed {_megabytes(freed)}." if freed > 0 else "There was nothing to trim.")
 

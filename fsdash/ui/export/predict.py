@@ -29,7 +29,7 @@ def draw(study: Study) -> None:
         text.notice("The final model is not trained yet. This tab fills in when it is.")
         return
     text.caption(
-        f"The new file needs the {counted(study.k, 'kept column')} under the same names, in any order. "
+        f"The new file needs the {counted(study.choose().k, 'kept column')} under the same names, in any order. "
         f"If it also has “{study.dataset.label}”, the predictions are scored."
     )
     left, right = st.columns(2)

@@ -2,18 +2,17 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.special import softmax
 from sklearn import metrics
 
-from fsdash.evaluation import cutoff
-from fsdash.evaluation.comparison import majority_vote
-from fsdash.evaluation.measures import Scorer, most_confused_pair
-from fsdash.evaluation.stability import stability_index
-from fsdash.evaluation.sweep import Curve
+from fsdash.targets.class_details import ClassDetails, majority_vote
 from tests.generated import dataset
+
+ONE_HOT = np.eye(2)
 
 
 def scorer(y, **more):
-    return Scorer.of(dataset(np.zeros((len(y), 1)), y, **more), np.arange(len(y)), 300)
+    return dataset(np.zeros((len(y), 1)), y, **more).scorer(np.arange(len(y)), 300)
 
 
 @given(st.integers(2, 5), st.sampled_from([20, 3000]), st.booleans(), st.integers(0, 99))
@@ -22,8 +21,8 @@ def test_scores_equal_scikit_learns(classes, rows, tied, seed):
     y = np.r_[np.arange(classes), random.integers(classes, size=rows)]
     raw = random.random((len(y), classes)) + 0.3 * np.eye(classes)[y]
     raw = np.ceil(raw * 4) if tied else raw
-    p = raw / raw.sum(axis=1, keepdims=True)
-    assert {name: values[0] for name, values in scorer(y).measures(p).items()} == pytest.approx(
+    p = softmax(np.log(raw), axis=1)
+    assert {name: scorer(y).score(name, np.log(raw))[0] for name in scorer(y).measures} == pytest.approx(
         {
             "accuracy": metrics.accuracy_score(y, p.argmax(1)),
             "balanced_accuracy": metrics.balanced_accuracy_score(y, p.argmax(1)),
@@ -38,7 +37,8 @@ def test_intervals_widen_when_errors_come_in_groups():
     predicted = np.where(group < 3, 1 - y, y)
     by_row, by_group = scorer(y), scorer(y, groups=group.astype(str))
     widths = [
-        np.ptp(each.interval("accuracy", each.score("accuracy", predicted))) for each in (by_row, by_group)
+        np.ptp(each.interval("accuracy", each.score("accuracy", ONE_HOT[predicted])))
+        for each in (by_row, by_group)
     ]
     assert widths[0] == pytest.approx(2 * 1.96 * np.sqrt(0.7 * 0.3 / 1000), rel=0.15)
     assert widths[1] > 5 * widths[0]
@@ -49,7 +49,9 @@ def test_intervals_from_four_groups_still_cover_the_truth():
     grouped = scorer(y, groups=group.astype(str))
     for _ in range(200):
         right = random.random(800) < random.normal(0.7, 0.08, 4)[group]
-        _, low, high = grouped.interval("accuracy", grouped.score("accuracy", np.where(right, y, 1 - y)))
+        _, low, high = grouped.interval(
+            "accuracy", grouped.score("accuracy", ONE_HOT[np.where(right, y, 1 - y)])
+        )
         covered += low < 0.7 < high
     assert covered >= 180
 
@@ -59,13 +61,13 @@ def test_a_group_that_is_hard_at_every_k_does_not_excuse_a_worse_k():
     best = np.where((group == 0) & (np.arange(900) % 3 == 0), 1 - y, y)
     worse = np.where(np.arange(900) % 15 == 1, 1 - y, best)
     grouped = scorer(y, groups=group.astype(str))
-    best, worse = grouped.score("accuracy", best), grouped.score("accuracy", worse)
+    best, worse = grouped.score("accuracy", ONE_HOT[best]), grouped.score("accuracy", ONE_HOT[worse])
     assert grouped.margin("accuracy", best, worse) < best[0] - worse[0] < grouped.error("accuracy", best)
 
 
 def test_a_perfect_score_on_few_rows_is_not_certain():
     y = np.arange(14) % 2
-    assert scorer(y).interval("accuracy", scorer(y).score("accuracy", y)) == pytest.approx(
+    assert scorer(y).interval("accuracy", scorer(y).score("accuracy", ONE_HOT[y])) == pytest.approx(
         [1, 0.785, 1], abs=0.001
     )
 
@@ -77,21 +79,4 @@ def test_clips_go_by_majority_and_ties_by_probability():
 
 
 def test_the_most_confused_pair_goes_by_share():
-    assert most_confused_pair(np.array([[990, 10, 0], [0, 995, 5], [0, 4, 6]])) == [1, 2]
-
-
-def test_cutoff_rules():
-    scores = np.array([10, 9, 8] + [0.1] * 30)
-    assert cutoff.knee(scores) == 3
-    assert [cutoff.share_of_total(scores, share) for share in (0.3, 0.9, 1)] == [1, 3, 33]
-    assert cutoff.knee(np.ones(1)) == 1
-    assert cutoff.knee(np.roll(scores, 1)) == 4  # a weak feature is pinned
-    curve = Curve("accuracy", [1, 5, 10, 50], [0.5, 0.89, 0.9, 0.91], [0.03] * 4, [0.03] * 4)
-    assert cutoff.within_one_error(curve) == 5
-    rival = Curve("accuracy", curve.ks, [0.8, 0.91, 0.9, 0.9], curve.errors, curve.margins)
-    assert [cutoff.clearly_better(rival, curve, k) for k in (1, 5)] == [True, False]
-
-
-def test_stability_is_one_for_agreement_and_zero_for_chance():
-    assert stability_index(np.tile(np.arange(100) < 10, (5, 1))) == 1
-    assert stability_index(np.random.default_rng(0).random((30, 1000)) < 0.1) == pytest.approx(0, abs=0.02)
+    assert ClassDetails(np.array([[990, 10, 0], [0, 995, 5], [0, 4, 6]])).confused_pair == [1, 2]

@@ -1,0 +1,43 @@
+"""What a ranking method or a model learns from."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from fsdash.data.stratify import stratified_split
+from fsdash.targets.target import Target
+
+_EARLY_STOP_SHARES = (0.7, 0.1)  # as training is to validation in a study's own split
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingRows:
+    """Prepared training rows: scaled, without missing values or constant columns. Never test rows."""
+
+    X: np.ndarray  # rows x inputs, float32; whoever receives it leaves it as it is
+    y: np.ndarray  # a class may be absent
+    target: Target
+    split_groups: np.ndarray | None = None  # what any further split must keep whole
+    seed: int = 0
+    device: str = "cpu"
+    early_stop: tuple[np.ndarray, np.ndarray] | None = None  # other rows' X and y
+
+    @cached_property
+    def strata(self) -> np.ndarray:
+        return self.target.strata(self.y)
+
+    def take(self, rows: np.ndarray) -> Self:
+        groups = None if self.split_groups is None else self.split_groups[rows]
+        return replace(self, X=self.X[rows], y=self.y[rows], split_groups=groups)
+
+    def with_early_stop(self) -> Self:
+        """Where no other rows are at hand, some of these are set aside, unless that would lose a class."""
+        if self.early_stop is not None:
+            return self
+        rows = np.arange(len(self.y))
+        learn, spare = stratified_split(self.strata, self.split_groups, rows, _EARLY_STOP_SHARES, self.seed)
+        if not len(spare) or len(np.unique(self.strata[learn])) < len(np.unique(self.strata)):
+            return self
+        return replace(self.take(learn), early_stop=(self.X[spare], self.y[spare]))

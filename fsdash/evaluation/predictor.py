@@ -1,0 +1,46 @@
+"""The final model: trained on the selection, with all that is needed to prepare new rows for it."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from fsdash.data.chunks import spans
+from fsdash.data.dataset import Dataset
+from fsdash.data.preparation import Preparation
+from fsdash.evaluation.pipeline import FoldPipeline
+from fsdash.models.table import Fitted
+from fsdash.progress import Progress
+from fsdash.selection.selection import Selection
+from fsdash.validation import are_indices
+
+
+@dataclass(frozen=True, eq=False)
+class Predictor:
+    features: list[int]  # best first
+    preparation: Preparation  # whose `source` counts along `features`
+    model: Fitted
+
+    def outputs(self, X: np.ndarray) -> np.ndarray:
+        """From the predictor's features, as a data set holds them."""
+        return np.vstack(
+            [self.model.outputs(self.preparation.transform(X[rows])) for rows in spans(*X.shape)]
+        )
+
+    def fits(self, dataset: Dataset) -> bool:
+        if not are_indices(self.features, dataset.n_features) or len(set(self.features)) < len(self.features):
+            return False
+        levels = [
+            len(dataset.categories.get(dataset.feature_names[feature], ())) for feature in self.features
+        ]
+        inputs = len(self.preparation.source)
+        return self.preparation.suits(levels) and self.model.has_shape(inputs, dataset.target.n_outputs)
+
+
+def train_predictor(pipeline: FoldPipeline, selection: Selection, progress: Progress) -> Predictor:
+    features = selection.features
+    model, preparation = (
+        pipeline.train(pipeline.inputs_of(features), progress),
+        pipeline.preparation.only(np.sort(features)),
+    )
+    place = np.argsort(features)[np.searchsorted(np.sort(features), preparation.source)]
+    return Predictor(features.tolist(), replace(preparation, source=place), model)

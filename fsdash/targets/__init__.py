@@ -1,0 +1,1 @@
+"""One file a kind of label, and the table that lists them."""
