@@ -167,7 +167,7 @@ def _study(file: str, options: dict[str, Any], out: Path | None) -> Iterator["St
 
 
 def _apply(arguments: argparse.Namespace) -> None:
-    from fsdash.report.predictions import apply_to_file
+    from fsdash.report.apply import apply_to_file
 
     with _bar("Predict") as progress:
         summary, text = apply_to_file(

@@ -68,7 +68,7 @@ def scores(comparison: Comparison) -> None:
 
 
 def confusions(comparison: Comparison) -> None:
-    by_clip = "clip" in comparison.arms["all"].details.confusions and st.toggle(
+    by_clip = "clip" in comparison.details("all").confusions and st.toggle(
         "By clip", help="Each clip's rows vote."
     )
     arms = list(comparison.arms)
@@ -77,7 +77,7 @@ def confusions(comparison: Comparison) -> None:
             arm = st.selectbox(
                 f"Matrix {default}", arms, arms.index(default), comparison.title, label_visibility="collapsed"
             )
-            matrix = comparison.arms[arm].details.confusions["clip" if by_clip else "row"]
+            matrix = comparison.details(arm).confusions["clip" if by_clip else "row"]
             height = 400 if len(classes) <= 15 else 540
             chart(
                 confusion_chart(matrix, classes), f"confusion {default}", f"Confusion matrix, {arm}", height
@@ -112,7 +112,7 @@ def shuffled_labels(comparison: Comparison) -> None:
 
 
 sections = {"Scores": scores, "Confusion": confusions}
-sections |= {"ROC and precision-recall": two_classes} if comparison.arms["all"].details.curves else {}
+sections |= {"ROC and precision-recall": two_classes} if comparison.details("all").curves else {}
 sections |= {"Shuffled labels": shuffled_labels}
 with page.open_tab(list(sections), "compare tabs") as name:
     sections[name](comparison)

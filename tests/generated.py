@@ -28,4 +28,14 @@ def noise(rows, columns, seed):
 
 def planted_for(kind, rows=1200, columns=20, useful=3, seed=0):
     """As `planted`, for any kind of label."""
-    return {"classes": planted}[kind](rows, columns, useful, seed=seed)
+    if kind == "classes":
+        return planted(rows, columns, useful, seed=seed)
+    random = np.random.default_rng(seed)
+    X = random.normal(size=(rows, columns))
+    effect = X[:, columns - useful :].sum(axis=1)
+    time, censoring = random.exponential(np.exp(-effect)), random.exponential(3, rows)
+    y = {
+        "number": 50 + 10 * (effect + 0.7 * random.normal(size=rows)),
+        "survival": np.column_stack([np.minimum(time, censoring).round(2), time <= censoring]),
+    }[kind]
+    return Dataset(X, y, [f"x{index}" for index in range(columns)], [], kind=kind)

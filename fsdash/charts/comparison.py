@@ -70,7 +70,7 @@ def two_class_chart(comparison: Comparison, positive: int, kind: str) -> Figure:
     """`kind` is "roc" or "precision_recall"."""
     traces = []
     for arm, results in comparison.arms.items():
-        both, auc = results.details.curves, results.measures["auc"]
+        both, auc = comparison.details(arm).curves, results.measures["auc"]
         assert both and auc
         curves = both[positive]
         area = auc.value if kind == "roc" else curves.average_precision

@@ -19,7 +19,7 @@ from fsdash.targets.target import Target
 # The values of `Dataset.parts`.
 TRAIN, VALIDATION, TEST = 0, 1, 2
 # Fields that are only ever shown, so that no result depends on them.
-_WORDING = ("name", "excluded", "notes")
+_WORDING = ("name", "excluded", "notes", "descriptions")
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +29,7 @@ class Dataset:
     X: np.ndarray  # float32; NaN is a gap; a categorical column holds indices into its `categories`
     y: np.ndarray  # as the target holds labels
     feature_names: list[str]  # distinct
-    class_names: list[str]
+    class_names: list[str]  # empty for other kinds of label
     name: str = "data"
     label: str = "label"
     categories: dict[str, list[str]] = field(default_factory=dict)  # feature name -> sorted levels
@@ -47,7 +47,9 @@ class Dataset:
     pixels: np.ndarray | None = None  # each feature's row-major place in that image
     excluded: dict[str, str] = field(default_factory=dict)  # column -> why it is set aside
     notes: list[str] = field(default_factory=list)  # what the reader did that the user should know
+    descriptions: dict[str, str] = field(default_factory=dict)  # feature name -> what the file says of it
     kind: str = "classes"  # of the label: one of TARGETS
+    event: str | None = None  # for survival, the name of the column that says whether the event happened
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "X", np.asanyarray(self.X, dtype=np.float32))

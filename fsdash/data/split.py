@@ -21,6 +21,7 @@ LEAST_VALIDATION_GROUPS = 10
 # A group with one label is right or wrong as a whole, so it counts for little more than a row.
 LEAST_ONE_LABEL_GROUPS = 30
 _ROWS_FOR_ONE_ROUND = 1_000
+_LEAST_TO_SPLIT = 6
 
 
 @dataclass(frozen=True)
@@ -243,7 +244,14 @@ def _groups_by_class(dataset: Dataset, rows: np.ndarray) -> np.ndarray:
 
 def _require_splittable(dataset: Dataset, rows: np.ndarray) -> None:
     counts = _groups_by_class(dataset, rows)
-    if (counts == 1).any() or (counts >= 3).sum() < 2:
+    if not dataset.class_names:
+        count = len(rows if dataset.split_groups is None else np.unique(dataset.split_groups[rows]))
+        if count < _LEAST_TO_SPLIT:
+            what = "rows" if dataset.split_groups is None else "groups"
+            raise InputError(
+                f"There are only {count} {what} to learn from, and {_LEAST_TO_SPLIT} are needed. Add more."
+            )
+    elif (counts == 1).any() or (counts >= 3).sum() < 2:
         smallest = int(np.argmin(np.where(counts > 0, counts, np.inf) if (counts > 0).sum() > 1 else counts))
         what = "row(s)" if dataset.split_groups is None else f"group(s) of {dataset.group or dataset.clip!r}"
         other = "" if dataset.split_groups is None else ", or choose another group column"

@@ -15,6 +15,7 @@ from fsdash.methods.table import METHODS
 from fsdash.progress import Progress
 from fsdash.selection.curve import are_ks
 from fsdash.selection.selection import Selection
+from fsdash.targets.class_details import ClassDetails
 from fsdash.targets.scoring import Interval
 from fsdash.targets.table import Details
 from fsdash.validation import are_indices
@@ -41,6 +42,10 @@ class ArmResult:
     seconds_an_epoch: float
     details: Details
 
+    @property
+    def clip_accuracy(self) -> float | None:
+        return self.details.clip_accuracy if isinstance(self.details, ClassDetails) else None
+
 
 @dataclass(frozen=True, eq=False)
 class Comparison:
@@ -56,6 +61,10 @@ class Comparison:
     rows: int
     groups: int | None
     device: str  # in words
+
+    def details(self, arm: str) -> Any:
+        """For code that knows the kind of label."""
+        return self.arms[arm].details
 
     def title(self, arm: str) -> str:
         return ARMS[arm].format(spread(self.arms[arm].ks))

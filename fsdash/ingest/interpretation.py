@@ -179,7 +179,8 @@ class Interpretation:
             )
         names = [table.names[column] for column in features]
         image, by_row = image_map(columns, features), self._by_row()
-        X, categories = table.matrix(rows, features), {}
+        values, categories = table.values_of(rows, features), {}
+        X = values["X"]
         for place in np.flatnonzero(np.isin(features, columns.having("category"))):
             codes, categories[names[place]] = columns.levels(int(features[place]))
             X[:, place] = np.where(codes < 0, np.nan, codes)[rows]
@@ -191,10 +192,9 @@ class Interpretation:
             by_row |= self._copies_as_groups(X, self.classes.y[rows])
         keep = {table.find(name) for name in self.options.keep}
         return Dataset(
-            X,
-            self.classes.y[rows],
-            names,
-            self.classes.names,
+            y=self.classes.y[rows],
+            feature_names=names,
+            class_names=self.classes.names,
             name=name,
             label=table.names[self.label],
             categories=categories,
@@ -205,6 +205,7 @@ class Interpretation:
             pixels=image and image[1],
             excluded=excluded,
             notes=self.notes,
+            **values,
             **by_row,
         )
 

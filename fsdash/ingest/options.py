@@ -27,6 +27,10 @@ class LoadOptions:
 
     label: str | None = None
     labels: str | None = None  # the path of a label file
+    target: str | None = None  # the kind of label: "classes", "number" or "survival"
+    event: str | None = None  # for survival, where the label is the time
+    id: str | None = None  # the label file's column of ids
+    join: str | None = None  # how a label file is joined: "id" or "position"
     test: str | None = None  # the path of a file of test rows
     group: str | None = None
     group_by_prefix: bool | None = None  # the group is the part of the id before its last separator

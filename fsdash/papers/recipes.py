@@ -90,9 +90,9 @@ def _roy(experiment: Experiment, comparison: Comparison, progress: Progress) -> 
     wider, deepest = selection.evidence.cut(_ROY_WIDER_K), details(top[-1])
     rivals = {
         _top_title(k, _ROY_K, main): deepest,
-        comparison.title("pca"): comparison.arms["pca"].details,
+        comparison.title("pca"): comparison.details("pca"),
         _top_title(wider.k, _ROY_WIDER_K, main): details(tested(main, main.inputs_of(wider.features), quiet)),
-        f"Last {k}": comparison.arms["bottom"].details,
+        f"Last {k}": comparison.details("bottom"),
     }
     pair, units = deepest.confused_pair, list(deepest.confusions)
     views = [

@@ -77,7 +77,7 @@ def run_summary(study: Study) -> dict[str, Any]:
             "ks": result.ks,
             "weights": result.weights,
             "seconds_an_epoch": result.seconds_an_epoch,
-            **({} if (by_clip := result.details.clip_accuracy) is None else {"clip_accuracy": by_clip}),
+            **({} if (by_clip := result.clip_accuracy) is None else {"clip_accuracy": by_clip}),
         }
         for arm, result in comparison.arms.items()
     }

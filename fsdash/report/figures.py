@@ -65,7 +65,7 @@ def _test(study: Study) -> Iterator[Exhibit]:
         TEST, "comparison", f"Test {MEASURES[measure].name} of each choice of inputs", build, (7.2, 2.6)
     )
     for arm in ("selected", "all"):
-        for unit, matrix in comparison.arms[arm].details.confusions.items():
+        for unit, matrix in comparison.details(arm).confusions.items():
             build, name = (
                 partial(confusion_chart, matrix, dataset.class_names),
                 f"{'clip-' * (unit == 'clip')}confusion-{arm}",
@@ -74,7 +74,7 @@ def _test(study: Study) -> Iterator[Exhibit]:
             yield Exhibit(
                 TEST, name, f"Confusion: {comparison.title(arm)}", build, _by_classes(dataset), caption
             )
-    if comparison.arms["all"].details.curves:
+    if comparison.details("all").curves:
         rarer = int(dataset.class_counts.argmin())
         for kind, title, area in (
             ("roc", "ROC curve", "AUC"),

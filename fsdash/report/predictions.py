@@ -1,22 +1,12 @@
-"""Predictions as a table, as a sentence, and as the file that `fsdash apply` writes."""
+"""Predictions as a table, as a sentence, and as JSON."""
 
 from collections import Counter
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import pyarrow as pa
 
-from fsdash.errors import InputError
-from fsdash.progress import Progress
-from fsdash.report.console import printable, scores_summary
-from fsdash.report.destination import refuse_inputs, save
-from fsdash.report.spreadsheets import FORMATS
-from fsdash.study.archive import import_study
-from fsdash.study.prediction import Prediction, predict
-from fsdash.study.study import Study
+from fsdash.report.console import scores_summary
+from fsdash.study.prediction import Prediction
 from fsdash.targets.table import MEASURES
 from fsdash.wording import counted
 
@@ -52,20 +42,9 @@ def outcome(prediction: Prediction) -> str:
     return f"{predicted} On {counted(score.rows, 'labelled row')}, with 95% intervals: {measures}."
 
 
-def apply_to_file(
-    study_dir: Path, file: str, options: dict[str, Any], out: Path, progress: Progress
-) -> tuple[dict[str, Any], str]:
-    """`study_dir` may be a study file too. Returns a summary as JSON and as text."""
-    if out.suffix.lower() not in FORMATS:
-        raise InputError(f"--out must end in one of {', '.join(FORMATS)}, which {out.name!r} does not.")
-    with _opened(study_dir) as study:
-        refuse_inputs([out], study, file, options.get("labels"))
-        prediction = predict(study, file, progress, **options)
-    table, score = prediction_table(prediction), prediction.score
-    save(out, lambda target: FORMATS[out.suffix.lower()][1](table, target))
-    summary = {
-        "rows": table.num_rows,
-        "out": str(out),
+def prediction_summary(prediction: Prediction) -> dict[str, Any]:
+    score = prediction.score
+    return {
         "predicted": predicted_counts(prediction),
         "score": score
         and {
@@ -76,13 +55,3 @@ def apply_to_file(
         },
         "notes": prediction.notes,
     }
-    return summary, printable("\n".join([outcome(prediction), *prediction.notes, f"Wrote {out}."]))
-
-
-@contextmanager
-def _opened(path: Path) -> Iterator[Study]:
-    if not path.is_file():
-        yield Study.open(path)
-        return
-    with TemporaryDirectory(prefix="fsdash-", ignore_cleanup_errors=True) as aside:
-        yield import_study(path, Path(aside) / "study")

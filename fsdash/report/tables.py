@@ -29,6 +29,8 @@ def feature_table(study: Study, features: np.ndarray) -> pd.DataFrame:
     )
     if (stability := study.result(steps.STABILITY)) and (selection := study.selection):
         table["Selected in folds"] = stability.frequency(selection.k)[features]
+    if dataset.descriptions:
+        table["Description"] = [dataset.descriptions.get(name, "") for name in table["Feature"]]
     if dataset.blocks:
         table["Block"] = [dataset.blocks[feature] for feature in features]
     if pinned := study.config.pinned:
@@ -47,8 +49,8 @@ def comparison_table(comparison: Comparison) -> pd.DataFrame:
         row["Against all"] = (
             "" if arm == "all" else _interval(result.difference[comparison.measure], main, "+")
         )
-        if result.details.clip_accuracy is not None:
-            row["By clip"] = f"{100 * result.details.clip_accuracy:.1f}"
+        if result.clip_accuracy is not None:
+            row["By clip"] = f"{100 * result.clip_accuracy:.1f}"
         rows.append(row | {"Weights": f"{result.weights:,}", "s / epoch": f"{result.seconds_an_epoch:.2g}"})
     return pd.DataFrame(rows)
 

@@ -123,9 +123,7 @@ class _ClassScorer(Scorer):
     def beats_chance(self, outputs: np.ndarray) -> bool:
         """Judged by the spread that guessing would have, where that is larger than the resamples'."""
         balanced, chance = self.score("balanced_accuracy", outputs), 1 / len(self._sizes)
-        # A group with one label may be guessed right as a whole.
-        one_label_each = len(np.unique(self.group * self._n_classes + self.y)) == self.n_groups
-        guessing = np.sqrt(chance * (1 - chance) / (self.n_groups if one_label_each else self._sizes.sum()))
+        guessing = np.sqrt(chance * (1 - chance) / self.independent_labels())
         error = max(self.widening * self.error("balanced_accuracy", balanced), guessing)
         return bool(balanced[0] - chance > SIGNAL_ERRORS * error)
 

@@ -98,13 +98,18 @@ class Scorer(Resampler, ABC):
         self, y: np.ndarray, groups: np.ndarray | None, rows: np.ndarray, resamples: int = RESAMPLES
     ) -> None:
         super().__init__(groups, rows, resamples)
-        self.y = y[rows]
+        self.y, self._n_rows = y[rows], len(np.unique(rows))
 
     @abstractmethod
     def score(self, measure: str, outputs: np.ndarray) -> np.ndarray: ...
 
     @abstractmethod
     def beats_chance(self, outputs: np.ndarray) -> bool: ...
+
+    def independent_labels(self) -> int:
+        """A group with one label may be guessed right as a whole."""
+        pairs = np.unique(np.column_stack([self.group, self.y]), axis=0)
+        return self.n_groups if len(pairs) == self.n_groups else self._n_rows
 
     def error(self, measure: str, scores: np.ndarray) -> float:
         """The standard error."""

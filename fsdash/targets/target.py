@@ -82,3 +82,9 @@ class Target(ABC):
         self, y: np.ndarray, groups: np.ndarray | None, rows: np.ndarray, resamples: int = RESAMPLES
     ) -> Scorer:
         """`y` and `groups` have an entry for every row, and `rows` are those that were predicted."""
+
+
+def quantile_bins(values: np.ndarray, most: int) -> np.ndarray:
+    """Bins of equal size, and of at least ten rows. Equal values may be divided, so that no bin is tiny."""
+    count = max(1, min(most, len(values) // 10))
+    return np.argsort(np.argsort(values, kind="stable")) * count // max(1, len(values))

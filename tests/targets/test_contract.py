@@ -38,7 +38,7 @@ def test_measures_tell_knowledge_from_guessing(data):
     target, scorer = data.target, data.scorer(np.arange(200))
     centre, scale = target.scaling(data.y)
     residuals = target.residuals(data.y)
-    informed, guessed = (centre + scale * each for each in (residuals, 0.01 * residuals[::-1]))
+    informed, guessed = (centre + scale * each for each in (residuals, 0.01 * np.roll(residuals, 1, axis=0)))
     assert scorer.beats_chance(informed) and not scorer.beats_chance(guessed)
     level = scorer.score(target.signal_measure, guessed)[0]
     assert level == pytest.approx(target.chance(data.y), abs=0.1)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -29,6 +29,7 @@ class Table:
     declared: dict[str, tuple[str, str]] = field(default_factory=dict)  # name -> the file's role and why
     nominal: set[str] = field(default_factory=set)  # columns that the file declares to be categories
     blocks: dict[str, str] = field(default_factory=dict)  # name -> its block
+    descriptions: dict[str, str] = field(default_factory=dict)  # name -> what the file says of it
     image_shape: list[int] | None = None
     column_major: bool = False  # MATLAB flattens an image column by column
     can_flip: bool = True  # False where the format fixes what a row is
@@ -111,6 +112,12 @@ class Table:
             np.take(block, columns, axis=1, out=result[start : start + len(block)], mode="clip")
             start += len(block)
         return result
+
+    def values_of(self, rows: np.ndarray, columns: np.ndarray) -> dict[str, Any]:
+        """The fields of a `Dataset` that hold these features' values, and what the file says of them."""
+        names = (self.names[column] for column in columns)
+        described = {name: self.descriptions[name] for name in names if name in self.descriptions}
+        return {"X": self.matrix(rows, columns), "descriptions": described}
 
     def attach(self, columns: Mapping[str, np.ndarray]) -> list[str]:
         """Add annotations, one value a row each, and return the names that they were given."""
