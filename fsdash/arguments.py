@@ -8,11 +8,17 @@ from fsdash.methods.table import METHODS
 
 DATA_OPTIONS = (
     "label",
+    "target",
+    "event",
     "labels",
+    "id",
+    "join",
     "test",
     "group",
     "no_group",
     "drop",
+    "keep",
+    "drop_classes",
     "sheet",
     "transpose",
     "header",
@@ -89,11 +95,23 @@ def command_parser() -> argparse.ArgumentParser:
 def _add_data_options(parser: argparse.ArgumentParser) -> None:
     data = parser.add_argument_group("reading the file")
     data.add_argument("--label", metavar="COL", help="the label column's name, or its number from 1")
+    data.add_argument("--target", choices=("classes", "number", "survival"), help="the kind of label")
+    data.add_argument("--event", metavar="COL", help="for survival, the outcome; --label is then the time")
     data.add_argument("--labels", metavar="FILE", help="a second file that holds the labels")
+    data.add_argument("--id", metavar="COL", help="the label file's column of ids")
+    data.add_argument("--join", choices=("id", "position"), help="how the label file's rows are matched")
     data.add_argument("--test", metavar="FILE", help="a second file that holds the test rows")
     data.add_argument("--group", metavar="COL", help="rows that share this column's value stay in one part")
     data.add_argument("--no-group", action="store_true", default=None, help="treat the rows as independent")
     data.add_argument("--drop", metavar="COL", action="append", help="leave this column out (repeatable)")
+    data.add_argument("--keep", metavar="COL", action="append", help="always keep this feature (repeatable)")
+    data.add_argument(
+        "--drop-class",
+        dest="drop_classes",
+        metavar="NAME",
+        action="append",
+        help="leave this class's rows out (repeatable)",
+    )
     data.add_argument("--sheet", metavar="NAME")
     data.add_argument(
         "--transpose", action=argparse.BooleanOptionalAction, help="whether features are in rows"
