@@ -14,7 +14,8 @@ from fsdash.validation import are_numbers
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class TrainingData(TrainingRows):
-    source: np.ndarray  # each input's feature, ascending from 0; a category has several inputs
+    source: np.ndarray  # each input's feature, ascending from 0
+    categorical: np.ndarray | None = None  # one flag a feature; None: those with several inputs
     baseline: Sequence[Layer] = ()  # the trained baseline's layers, for the methods that read it
 
     @property
@@ -32,13 +33,19 @@ class TrainingData(TrainingRows):
         return np.searchsorted(self.source, np.arange(self.n_features + 1))
 
     @cached_property
-    def categories(self) -> dict[int, slice]:
-        """The inputs of each feature that has several."""
+    def compound(self) -> dict[int, slice]:
+        """The inputs of each feature that has several: a category, or a number and where it is missing."""
         several = np.flatnonzero(np.diff(self.edges) > 1)
         return {int(i): slice(self.edges[i], self.edges[i + 1]) for i in several}
 
+    @cached_property
+    def categories(self) -> dict[int, slice]:
+        """Those of `compound` whose inputs are the indicators of levels."""
+        flags = self.categorical
+        return {i: inputs for i, inputs in self.compound.items() if flags is None or flags[i]}
+
     def levels(self, feature: int) -> np.ndarray:
-        """Each row's level of one of `categories`, from 1; a gap is 0."""
+        """Each row's level of one of `categories`, from 1; a missing value is 0."""
         indicators = self.X[:, self.categories[feature]]
         return np.where(indicators.max(axis=1) > 0, indicators.argmax(axis=1) + 1, 0)
 
@@ -46,7 +53,7 @@ class TrainingData(TrainingRows):
     def shares(self) -> np.ndarray:
         """Each input's share of its feature's variance."""
         shares = np.ones(len(self.source))
-        for inputs in self.categories.values():
+        for inputs in self.compound.values():
             variance = self.X[:, inputs].var(axis=0, dtype=np.float64) + 1e-12
             shares[inputs] = variance / variance.sum()
         return shares
@@ -56,7 +63,7 @@ class TrainingData(TrainingRows):
 
         A category's is the root mean square over its rows, which does not grow with its number of levels.
         """
-        if not self.categories:
+        if not self.compound:
             return np.abs(weights)
         return np.sqrt(np.add.reduceat(weights**2 * self.shares[:, None], self.edges[:-1]))
 
