@@ -1,7 +1,4 @@
-"""Draws a chart's Plotly JSON with matplotlib, so that PNG and SVG need no browser.
-
-It knows the part of Plotly that `fsdash.charts` uses for exported figures: lines, points, bars and heat maps.
-"""
+"""Draws a chart's Plotly JSON with matplotlib, so that PNG and SVG need no browser."""
 
 import html
 import io
@@ -17,11 +14,13 @@ from matplotlib import font_manager, ticker
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.cbook import pts_to_poststep
 from matplotlib.colors import LinearSegmentedColormap, to_rgba
 from matplotlib.figure import Figure as Canvas
 
 from fsdash.charts.theme import GRID, SYMBOLS, Figure, Trace
 from fsdash.report.console import printable
+from fsdash.report.drawable import check_drawable
 
 _INK, _POINTS_A_PIXEL, _DOTS_AN_INCH = "#1C2630", 0.75, 200
 _MARKERS = dict(zip(SYMBOLS, "o^sDXPv*", strict=True))
@@ -52,6 +51,7 @@ _one_at_a_time = threading.Lock()  # matplotlib's settings and fonts belong to t
 
 def draw(figure: Figure, kind: str, inches: tuple[float, float], title: str = "") -> bytes:
     """`kind` is "png" or "svg"."""
+    check_drawable(figure)
     with (
         _one_at_a_time,
         matplotlib.style.context(["default", _STYLE | {"font.family": _fonts()}]),
@@ -94,6 +94,8 @@ def _fill(axes: Axes, figure: Figure, width: float) -> None:
             named.append((drawn, _plain(trace["name"])))
     for shape in layout.get("shapes", []):
         axes.axvline(shape["x0"], **_stroke(shape["line"]))
+    for annotation in layout.get("annotations", []):
+        _annotate(axes, annotation)
     _axis(axes, axes.xaxis, layout["xaxis"])
     _axis(axes, axes.yaxis, layout["yaxis"])
     if names := layout["xaxis"].get("ticktext"):
@@ -111,10 +113,12 @@ def _fill(axes: Axes, figure: Figure, width: float) -> None:
 def _scatter(axes: Axes, trace: Trace) -> Artist:
     x, y = (np.array(trace[side], dtype=float) for side in "xy")
     mode, marker = trace["mode"], trace.get("marker", {})
+    stepped = trace.get("line", {}).get("shape") == "hv"
+    along = tuple(pts_to_poststep(x, y)) if stepped else (x, y)
     if trace.get("fill") == "toself":
-        return axes.fill(x, y, color=_colour(trace["fillcolor"]), linewidth=0)[0]
+        return axes.fill(*along, color=_colour(trace["fillcolor"]), linewidth=0)[0]
     if trace.get("fill") == "tozeroy":
-        axes.fill_between(x, y, color=_colour(trace["fillcolor"]), linewidth=0)
+        axes.fill_between(*along, color=_colour(trace["fillcolor"]), linewidth=0)
     style = _stroke(trace["line"]) if "lines" in mode else {"linestyle": "none"}
     if "markers" in mode:
         style |= {
@@ -133,7 +137,23 @@ def _scatter(axes: Axes, trace: Trace) -> Artist:
             fontsize=8,
             bbox=_BACKING,
         )
-    return axes.plot(x, y, **style)[0]
+    return axes.plot(x, y, drawstyle="steps-post" if stepped else "default", **style)[0]
+
+
+def _annotate(axes: Axes, note: dict[str, Any]) -> None:
+    font = note.get("font", {})
+    axes.annotate(
+        _plain(note["text"]),
+        (note["x"], note["y"]),
+        (note.get("xshift", 0) * _POINTS_A_PIXEL, note.get("yshift", 0) * _POINTS_A_PIXEL),
+        xycoords=tuple("axes fraction" if note.get(ref) == "paper" else "data" for ref in ("xref", "yref")),  # type: ignore[arg-type]
+        textcoords="offset points",
+        ha=note.get("xanchor", "center"),
+        va=note.get("yanchor", "middle").replace("middle", "center"),
+        fontsize=font.get("size", 11) * _POINTS_A_PIXEL,
+        color=_colour(font.get("color", _INK)),
+        annotation_clip=False,
+    )
 
 
 def _bars(axes: Axes, trace: Trace, bars: list[Trace]) -> Artist:
@@ -167,6 +187,9 @@ def _axis(axes: Axes, axis: Axis, layout: dict[str, Any]) -> None:
         axes.set(**{f"{side}lim": [10**end if logarithmic else end for end in layout["range"]]})
     elif layout.get("rangemode") == "tozero":
         axes.set(**{f"{side}lim": (min(0, axis.get_data_interval()[0]), None)})
+    if "range" not in layout and (clips := layout.get("autorangeoptions")):
+        ends = np.clip(getattr(axes, f"get_{side}lim")(), clips.get("clipmin"), clips.get("clipmax"))
+        axes.set(**{f"{side}lim": ends})
     if layout.get("autorange") == "reversed":
         axis.set_inverted(True)
     _ticks(axis, layout)
@@ -181,6 +204,7 @@ def _axis(axes: Axes, axis: Axis, layout: dict[str, Any]) -> None:
 
 def _ticks(axis: Axis, layout: dict[str, Any]) -> None:
     style = layout.get("tickformat", "")
+    write = _percent if style.endswith("%") else "{:,.10g}".format
     if not layout.get("showticklabels", True):
         axis.set_ticks([])
     elif "ticktext" in layout:
@@ -188,17 +212,21 @@ def _ticks(axis: Axis, layout: dict[str, Any]) -> None:
         size = 6 if "tickfont" in layout else 8
         axis.set_ticks(layout["tickvals"][::every], map(_plain, layout["ticktext"][::every]), fontsize=size)
     elif "tickvals" in layout:
-        axis.set_ticks(layout["tickvals"], [f"{value:,}" for value in layout["tickvals"]], fontsize=8)
+        axis.set_ticks(layout["tickvals"], map(write, layout["tickvals"]), fontsize=8)
     elif style.endswith("%"):
         axis.set_major_locator(ticker.MaxNLocator("auto", steps=[1, 2, 5, 10]))
-        axis.set_major_formatter(lambda value, _: f"{round(100 * value, 2) + 0:g}%")
-    elif style.endswith("d"):
+        axis.set_major_formatter(lambda value, _: _percent(value))
+    elif style.endswith("d") or "dtick" in layout:
         axis.set_major_locator(ticker.MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
 
 
+def _percent(value: float) -> str:
+    return f"{round(100 * value, 2) + 0:g}%"
+
+
 def _stroke(line: dict[str, Any]) -> dict[str, Any]:
-    width = line["width"] * _POINTS_A_PIXEL
-    return {"color": _colour(line["color"]), "linewidth": width, "linestyle": _DASHES[line["dash"]]}
+    width, dash = line.get("width", 2) * _POINTS_A_PIXEL, _DASHES[line.get("dash", "solid")]
+    return {"color": _colour(line["color"]), "linewidth": width, "linestyle": dash}
 
 
 def _colour(css: str) -> tuple[float, float, float, float]:
