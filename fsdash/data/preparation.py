@@ -4,118 +4,157 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import chdtri
 
 from fsdash.data.chunks import spans
+from fsdash.data.dataset import Dataset
+from fsdash.data.scaling import fit_scaling, signed_log
 from fsdash.errors import InputError
 from fsdash.validation import are_indices, are_numbers
 
-NUMERIC = -1  # the `level` of an input that is not a category's indicator
+# The `level` of an input that holds a number, and of one that says whether there is a value.
+NUMERIC, PRESENT = -1, -2
 _FEW_OF_THE_COLUMNS = 1 / 16  # below this, picking cells beats copying whole rows
-# A column that barely varied in training can be thousands of deviations out in a new row.
-_LEAST_LIMIT = 10.0
+_FITTED_CELLS = 1 << 22
+_MISSING_BY_CHANCE = 0.01
+
+Inputs = dict[str, np.ndarray]  # some of a preparation's inputs, by field
 
 
 @dataclass(frozen=True, eq=False)
 class Preparation:
-    """One entry a network input. A feature that is constant in training has none; a category has several."""
+    """One entry a network input: `clip((x - mean) / scale, -limit, limit)`, 0 where x is missing, less `shift`.
+
+    A feature that is constant in training has no input. A category has one a level, whose x is 0 or 1. A feature
+    whose missing values follow the label has one more, whose x is 1 or missing.
+    """
 
     source: np.ndarray  # the feature behind the input
     level: np.ndarray
+    log: np.ndarray  # whether x is sign(x) * log(1 + |x|) of the feature
     mean: np.ndarray
     scale: np.ndarray
     limit: np.ndarray
+    shift: np.ndarray
 
     @classmethod
-    def fit(cls, X: np.ndarray, categorical: np.ndarray, rows: np.ndarray) -> "Preparation":
-        source, level = _inputs(X, categorical, rows)
-        count, total, squares = np.zeros((3, len(source)))
-        low, high = np.full((2, len(source)), np.nan, dtype=np.float32)
-        for _, block in _encoded_blocks(X, rows, source, level):
-            low, high = np.fmin(low, np.fmin.reduce(block)), np.fmax(high, np.fmax.reduce(block))
-            gaps = np.isnan(block)
-            count += len(block)
-            if gaps.any():
-                count -= gaps.sum(axis=0)
-                block[gaps] = 0
-            values = block.astype(np.float64)
-            total += values.sum(axis=0)
-            squares += np.einsum("ij,ij->j", values, values)
-        varies = high > low
-        if not varies.any():
+    def fit(cls, dataset: Dataset, rows: np.ndarray, robust: bool = True) -> "Preparation":
+        strata = dataset.target.strata(dataset.y[rows]) if robust else None
+        parts = [
+            part
+            for span in spans(dataset.n_features, len(rows), _FITTED_CELLS)
+            for part in _fit_inputs(dataset, rows, span, strata)
+        ]
+        fields = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+        if not len(fields["source"]):
             raise InputError("No column varies among the training rows. Add one that does, or more rows.")
-        source, level, low, high = source[varies], level[varies], low[varies], high[varies]
-        count, total, squares = count[varies], total[varies], squares[varies]
-        mean = total / count
-        # The floor is the least variance that this range allows; it guards against cancellation.
-        variance = np.maximum(squares / count - mean**2, (high.astype(np.float64) - low) ** 2 / (2 * count))
-        # A category's indicators share one scale, so that together they vary as much as one number.
-        scale = np.sqrt(np.bincount(source, variance)[source])
-        limit = np.maximum(_LEAST_LIMIT, 1.001 * np.maximum(high - mean, mean - low) / scale)
-        return cls(source, level, mean.astype(np.float32), scale.astype(np.float32), limit.astype(np.float32))
+        return cls(**fields)._picked(np.argsort(fields["source"], kind="stable"))
 
     @property
     def features(self) -> np.ndarray:
         """The features that have an input, in column order."""
         return np.unique(self.source)
 
-    def inputs_of(self, features: Sequence[int] | np.ndarray) -> np.ndarray:
-        """The positions of these features' inputs, feature by feature in the order given."""
+    def only(self, features: Sequence[int] | np.ndarray) -> "Preparation":
+        """These features' inputs, feature by feature in the order given."""
         features = np.asarray(features, dtype=np.int64)
         place = np.full(max(self.source.max(), features.max(initial=0)) + 1, -1)
         place[features] = np.arange(len(features))
         chosen = np.flatnonzero(place[self.source] >= 0)
-        return chosen[np.argsort(place[self.source[chosen]], kind="stable")]
+        return self._picked(chosen[np.argsort(place[self.source[chosen]], kind="stable")])
 
-    def only(self, features: Sequence[int] | np.ndarray) -> "Preparation":
-        chosen = self.inputs_of(features)
-        return Preparation(**{name: values[chosen] for name, values in vars(self).items()})
+    def _picked(self, inputs: np.ndarray) -> "Preparation":
+        return Preparation(**{name: values[inputs] for name, values in vars(self).items()})
 
     def suits(self, levels: Sequence[int]) -> bool:
         """Whether it can prepare features that have this many levels each, where a number has none."""
         return (
-            all(are_numbers(values, len(self.source)) for values in vars(self).values())
+            self.log.dtype == bool
+            and all(are_numbers(1 * values, len(self.source)) for values in vars(self).values())
             and are_indices(self.source, len(levels))
-            and are_indices(self.level, max(levels, default=0), NUMERIC)
+            and are_indices(self.level, max(levels, default=0), PRESENT)
             and bool((self.level < np.take(levels, self.source)).all() and (self.scale > 0).all())
         )
 
     def transform(self, X: np.ndarray, rows: np.ndarray | None = None) -> np.ndarray:
-        """Standardised float32 inputs. A gap becomes the training mean."""
+        """Standardised float32 inputs."""
         rows = np.arange(len(X)) if rows is None else rows
         prepared = np.empty((len(rows), len(self.source)), dtype=np.float32)
-        for span, block in _encoded_blocks(X, rows, self.source, self.level):
-            block -= self.mean
-            block /= self.scale
-            block[np.isnan(block)] = 0
-            np.minimum(block, self.limit, out=block)
-            np.maximum(block, -self.limit, out=prepared[span])
+        dtype = np.result_type(X.dtype, np.float32)
+        mean, scale, limit, shift = (
+            each.astype(dtype) for each in (self.mean, self.scale, self.limit, self.shift)
+        )
+        for span, block in self._encoded_blocks(X, rows, dtype):
+            with np.errstate(over="ignore"):
+                block -= mean
+                block /= scale
+            np.copyto(block, 0, where=np.isnan(block))
+            np.minimum(block, limit, out=block)
+            np.maximum(block, -limit, out=block)
+            np.subtract(block, shift, out=prepared[span], casting="same_kind")
         return prepared
 
+    def _encoded_blocks(
+        self, X: np.ndarray, rows: np.ndarray, dtype: np.dtype
+    ) -> Iterator[tuple[slice, np.ndarray]]:
+        """Fresh copies of a few rows at a time, so that a large matrix is never held twice."""
+        source, indicators, logged = (
+            self.source,
+            np.flatnonzero(self.level != NUMERIC),
+            np.flatnonzero(self.log),
+        )
+        every_column = np.array_equal(source, np.arange(X.shape[1]))
+        few = len(source) < _FEW_OF_THE_COLUMNS * X.shape[1]
+        for span in spans(len(rows), len(source) if few else max(X.shape[1], len(source))):
+            block = np.asarray(X[np.ix_(rows[span], source)] if few else X[rows[span]], dtype=dtype)
+            if not (few or every_column):
+                block = block.take(source, axis=1)
+            codes, level = block[:, indicators], self.level[indicators]
+            block[:, indicators] = np.where(np.isnan(codes), np.nan, (codes == level) | (level == PRESENT))
+            block[:, logged] = signed_log(block[:, logged])
+            yield span, block
 
-def _inputs(X: np.ndarray, categorical: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    source = [np.flatnonzero(~categorical)]
-    level = [np.full(len(source[0]), NUMERIC)]
-    for feature in np.flatnonzero(categorical):
-        codes = X[rows, feature]
-        seen = np.unique(codes[~np.isnan(codes)]).astype(np.int64)
-        level.append(seen[1:] if len(seen) == 2 else seen)
-        source.append(np.full(len(level[-1]), feature))
-    order = np.argsort(np.concatenate(source), kind="stable")
-    return np.concatenate(source)[order], np.concatenate(level)[order]
+
+def _fit_inputs(
+    dataset: Dataset, rows: np.ndarray, span: slice, strata: np.ndarray | None
+) -> Iterator[Inputs]:
+    """For a run of features. Without `strata`, they are plainly standardised."""
+    features, columns = np.arange(span.start, span.stop), np.ascontiguousarray(dataset.X[rows, span].T)
+    missing, categorical = np.isnan(columns), dataset.categorical[span]
+    varies = np.fmax.reduce(columns, axis=1) > np.fmin.reduce(columns, axis=1)
+    for place in np.flatnonzero(categorical & varies):
+        yield _levels(features[place], columns[place][~missing[place]])
+    numbers = ~categorical & varies
+    loggable = ~np.isin(features[numbers], dataset.columns_named(dataset.logged))
+    scaling = fit_scaling(columns if numbers.all() else columns[numbers], loggable, strata is not None)
+    fitted = _inputs(features[numbers], NUMERIC, **scaling._asdict())
+    yield {name: values[scaling.scale > 0] for name, values in fitted.items()}
+    partly = np.flatnonzero(missing.any(axis=1) & ~missing.all(axis=1))
+    if strata is not None and len(partly):
+        marked = partly[~varies[partly] | _follows_label(missing[partly], strata)]
+        share = 1 - missing[marked].mean(axis=1)
+        size = (share * (1 - share)) ** -0.5
+        yield _inputs(features[marked], PRESENT, mean=0.0, scale=1 / size, limit=size, shift=share * size)
 
 
-def _encoded_blocks(
-    X: np.ndarray, rows: np.ndarray, source: np.ndarray, level: np.ndarray
-) -> Iterator[tuple[slice, np.ndarray]]:
-    """Fresh copies of a few rows at a time, so that a large matrix is never held twice."""
-    indicators = np.flatnonzero(level != NUMERIC)
-    every_column = np.array_equal(source, np.arange(X.shape[1]))
-    few = len(source) < _FEW_OF_THE_COLUMNS * X.shape[1]
-    for span in spans(len(rows), len(source) if few else max(X.shape[1], len(source))):
-        block = np.asarray(X[np.ix_(rows[span], source)] if few else X[rows[span]], dtype=np.float32)
-        if not (few or every_column):
-            block = block.take(source, axis=1)
-        if len(indicators):
-            codes = block[:, indicators]
-            block[:, indicators] = np.where(np.isnan(codes), np.nan, codes == level[indicators])
-        yield span, block
+def _levels(feature: int, codes: np.ndarray) -> Inputs:
+    """A category's indicators share one scale, so that together they vary as much as one number."""
+    levels, counts = np.unique(codes.astype(np.int64), return_counts=True)
+    first = int(len(levels) == 2)  # one indicator says all there is to say of two levels
+    levels, shares = levels[first:], counts[first:] / len(codes)
+    scale = np.sqrt((shares * (1 - shares)).sum())
+    return _inputs(np.full(len(levels), feature), levels, mean=shares, scale=scale, limit=1 / scale)
+
+
+def _inputs(source: np.ndarray, level: int | np.ndarray, **fields: float | np.ndarray) -> Inputs:
+    given = {"source": source, "level": level, "log": False, "shift": 0.0} | fields
+    return {name: np.broadcast_to(values, len(source)) for name, values in given.items()}
+
+
+def _follows_label(missing: np.ndarray, strata: np.ndarray) -> np.ndarray:
+    """Pearson's test of each column's missing values against the strata."""
+    members = (strata[:, None] == np.unique(strata)).astype(np.float32)
+    share = missing.mean(axis=1, keepdims=True)
+    expected = share * members.sum(axis=0)
+    statistic = ((missing @ members - expected) ** 2 / (expected * (1 - share))).sum(axis=1)
+    return statistic > chdtri(max(members.shape[1] - 1, 1), _MISSING_BY_CHANCE)

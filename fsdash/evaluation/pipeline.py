@@ -26,10 +26,10 @@ from fsdash.selection.selection import DEFAULT_SHARE, Evidence
 from fsdash.selection.table import Rule, rule_for
 from fsdash.settings import Settings
 
-VERSION = 1  # of the split and the preparation, on which every result rests
+VERSION = 2  # of the split and the preparation, on which every result rests
 MOST_SWEEP_ROWS = 50_000
 # With the rows that each was fitted on. Every step needs it, and it takes a pass over the matrix.
-_main_preparations: WeakKeyDictionary[Dataset, tuple[np.ndarray, Preparation]] = WeakKeyDictionary()
+_main_preparations: WeakKeyDictionary[Dataset, tuple[np.ndarray, bool, Preparation]] = WeakKeyDictionary()
 
 Inputs = Callable[[np.ndarray], np.ndarray]  # from row numbers to a model's inputs
 
@@ -49,6 +49,7 @@ class FitConfig:
     banned: tuple[int, ...] = ()
     chosen_rule: str | None = None  # None: the method's default
     share: float = DEFAULT_SHARE
+    robust: bool = True  # False: inputs are plainly standardised
 
     @property
     def rule(self) -> Rule:
@@ -81,11 +82,13 @@ class FoldPipeline:
     def preparation(self) -> Preparation:
         """Without the banned features. All inputs come from here, so a ban equals dropping the column."""
         dataset, rows = self.dataset, self.fold.train
-        known_rows, whole = _main_preparations.get(dataset, (None, None))
-        if whole is None or known_rows is not rows:
-            whole = Preparation.fit(dataset.X, dataset.categorical, rows)
+        robust, known = self.config.robust, _main_preparations.get(dataset)
+        if known and known[0] is rows and known[1] == robust:
+            whole = known[2]
+        else:
+            whole = Preparation.fit(dataset, rows, robust)
             if self.fold.name == MAIN:
-                _main_preparations[dataset] = rows, whole
+                _main_preparations[dataset] = rows, robust, whole
         if not len(allowed := np.setdiff1d(whole.features, self.config.banned)):
             raise InputError("Every usable feature is banned. Allow at least one.")
         return whole.only(allowed)
@@ -116,7 +119,10 @@ class FoldPipeline:
             layers, seconds = (baseline.layers, baseline.seconds) if baseline else ((), 0.0)
             features, source = np.unique(self.preparation.source, return_inverse=True)
             data = TrainingData(
-                **vars(self._training_rows(self.X, self.fold.train)), source=source, baseline=layers
+                **vars(self._training_rows(self.X, self.fold.train)),
+                source=source,
+                categorical=self.dataset.categorical[features],
+                baseline=layers,
             )
             settings = self.config.method_settings or method.settings()
             began = time.perf_counter()

@@ -24,7 +24,7 @@ def feature_profile(
     dataset: Dataset, train: np.ndarray, feature: int, banned: tuple[int, ...] = ()
 ) -> FeatureProfile:
     rows = sample_rows(dataset.strata, train, int(np.clip(_MOST_CELLS // dataset.n_features, 100, 3_000)), 0)
-    preparation = Preparation.fit(dataset.X, dataset.categorical, rows)
+    preparation = Preparation.fit(dataset, rows)
     X = preparation.transform(dataset.X, rows)
     X /= np.maximum(np.sqrt(np.einsum("ij,ij->j", X, X)), 1e-12)
     redundant: dict[int, float] = {}

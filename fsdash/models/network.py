@@ -44,6 +44,10 @@ def is_valid(arrays: Arrays, inputs: int, outputs: int) -> bool:
     )
 
 
+def shifted(arrays: Arrays, shift: np.ndarray) -> Arrays:
+    return {**arrays, "bias_0": (arrays["bias_0"] - arrays["weight_0"] @ shift).astype(np.float32)}
+
+
 def as_arrays(layers: Sequence[Layer], activation: str) -> dict[str, np.ndarray]:
     arrays = {"activation": np.array(activation)}
     for depth, (weight, bias) in enumerate(layers):

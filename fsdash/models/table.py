@@ -1,6 +1,6 @@
 """The one list of models. The curve, every arm of a comparison and the export use the same one.
 
-A model's module has `fit`, `sweep`, `outputs` and `is_valid`; see docs/architecture.md.
+A model's module has `fit`, `sweep`, `outputs`, `shifted` and `is_valid`; see docs/architecture.md.
 """
 
 from collections.abc import Sequence
@@ -27,6 +27,10 @@ class Fitted:
     def outputs(self, X: np.ndarray) -> np.ndarray:
         """Rows x outputs, from prepared inputs. It needs no torch, so the server can call it."""
         return MODELS[self.model].module.outputs(self.arrays, X)
+
+    def shifted(self, shift: np.ndarray) -> dict[str, np.ndarray]:
+        """The arrays of the same model for inputs from which `shift` has not been taken."""
+        return MODELS[self.model].module.shifted(self.arrays, shift)
 
     def has_shape(self, inputs: int, outputs: int) -> bool:
         return MODELS[self.model].module.is_valid(self.arrays, inputs, outputs)

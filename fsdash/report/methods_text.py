@@ -59,9 +59,13 @@ class MethodsText:
         if dataset.logged:
             text += f" {len(dataset.logged):,} of them were taken as sign(x) log(1 + |x|)."
         encoded = "categories were one-hot encoded (each column still counting as one feature), "
+        robust = (
+            "skewed columns were taken as log(1 + x), outliers were clipped, missing values that followed the label "
+            "got an indicator, "
+        ) * self._study.config.robust
         return text + (
-            f" With statistics from training rows only, {encoded * bool(dataset.categories)}inputs were "
-            "standardised and any gaps were filled with the mean."
+            f" With statistics from training rows only, {encoded * bool(dataset.categories)}{robust}inputs were "
+            "standardised and any missing values were filled with the mean."
         )
 
     def _scheme(self) -> str:

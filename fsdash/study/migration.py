@@ -178,6 +178,8 @@ class _Migration:
             device = (self._old(old.of("baseline")) or {}).get("device", "unknown")
             return _comparison(tree, new.dataset.n_features) | {"device": device}
         if step is steps.PREDICTOR:
+            count = len(tree["preparation"]["source"])
+            tree["preparation"] |= {"log": np.zeros(count, dtype=bool), "shift": np.zeros(count)}
             layers, activation = tree.pop("layers"), tree.pop("activation")
             cost = {"weights": count_weights(layers), "seconds_an_epoch": 0}
             return tree | {"model": {"model": "network", "arrays": as_arrays(layers, activation), **cost}}

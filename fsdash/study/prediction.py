@@ -8,7 +8,7 @@ from typing import IO, Any
 import numpy as np
 
 from fsdash.data.dataset import Dataset
-from fsdash.data.preparation import NUMERIC
+from fsdash.data.preparation import PRESENT
 from fsdash.errors import InputError
 from fsdash.evaluation.predictor import Predictor
 from fsdash.ingest.joins.label_file import id_columns, read_labels
@@ -67,19 +67,24 @@ def write_model(study: Study, file: IO[bytes]) -> None:
     """Named arrays that NumPy alone can run. See docs/export.md."""
     predictor, dataset = study.run(steps.PREDICTOR), study.dataset
     names, preparation = _names(predictor, dataset), predictor.preparation
-    columns, logged = [names[place] for place in preparation.source], set(dataset.logged)
+    columns = [names[place] for place in preparation.source]
     levels = zip(columns, preparation.level.tolist(), strict=True)
     arrays: dict[str, Any] = {
         "features": np.array(names),
         "classes": np.array(dataset.class_names),
         "column": np.array(columns),
-        "level": np.array(
-            ["" if level == NUMERIC else dataset.categories[name][level] for name, level in levels]
-        ),
-        "log": np.array([name in logged for name in columns]),
-        **{name: getattr(preparation, name) for name in ("mean", "scale", "limit")},
+        "level": np.array([_level_name(dataset.categories.get(name), level) for name, level in levels]),
+        "log": preparation.log | np.isin(columns, dataset.logged),
+        # Any value is infinitely far above this mean, so the input is its limit, or 0 where the value is missing.
+        "mean": np.where(preparation.level == PRESENT, -np.inf, preparation.mean),
+        "scale": preparation.scale,
+        "limit": preparation.limit,
     }
-    np.savez(file, allow_pickle=False, **arrays, **predictor.model.arrays)
+    np.savez(file, allow_pickle=False, **arrays, **predictor.model.shifted(preparation.shift))
+
+
+def _level_name(levels: list[str] | None, level: int) -> str:
+    return levels[max(level, 0)] if levels else ""
 
 
 def _names(predictor: Predictor, dataset: Dataset) -> list[str]:

@@ -31,6 +31,13 @@ class StudySettings(Settings):
     )
     device: str = "auto"
     split: SplitSettings = field(default_factory=SplitSettings)
+    preparation: str = setting(
+        "robust",
+        "Preparation",
+        "Robust takes logarithms of skewed columns, clips outliers and marks missing values that follow "
+        "the label. Plain only standardises.",
+        choices=("robust", "plain"),
+    )
     baseline: NetworkSettings = field(default_factory=NetworkSettings)
     model: str = setting("network", "Model", "What is retrained on a selection.", choices=tuple(MODELS))
     small: NetworkSettings = SMALL_NETWORK
@@ -90,6 +97,7 @@ class StudySettings(Settings):
             dataset.columns_named(self.banned),
             self.rule,
             self.share,
+            self.preparation == "robust",
         )
 
     @property

@@ -22,7 +22,7 @@ from fsdash.study.storage.store import EARLIER, Store
 
 Result = TypeVar("Result")
 # Which rows there are and which columns, and all that is drawn by chance.
-_EVERY_STEP_READS = ("seed", "device", "split", "banned")
+_EVERY_STEP_READS = ("seed", "device", "split", "preparation", "banned")
 _make_split = lru_cache(maxsize=4)(make_split)
 
 

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from fsdash.data.preparation import Preparation
+from fsdash.data.preparation import NUMERIC, PRESENT, Preparation
+from tests.generated import dataset
 
 NAN = np.nan
 #                 number, constant in training, three levels, two levels
@@ -9,9 +10,24 @@ X = np.array([[1, 7, 0, 0], [2, 7, 1, 1], [NAN, 7, 2, 0], [3, 7, NAN, 1], [1e9, 
 TRAIN = np.arange(4)
 
 
+def fitted(X, y=None, robust=True, rows=None, **more):
+    data = dataset(X, np.arange(len(X)) % 2 if y is None else y, **more)
+    return Preparation.fit(data, np.arange(len(X)) if rows is None else rows, robust)
+
+
+def prepared(X, y=None, robust=True):
+    return fitted(X, y, robust).transform(X.astype(np.float32))
+
+
 @pytest.fixture
 def preparation():
-    return Preparation.fit(X, np.array([False, False, True, True]), TRAIN)
+    return fitted(X, rows=TRAIN, categories={"x2": list("abcd"), "x3": list("ab")})
+
+
+@pytest.fixture
+def shifted():
+    y = np.arange(400) % 2
+    return np.random.default_rng(0).normal(size=(400, 1)) + 1.5 * y[:, None], y
 
 
 def test_only_training_rows_shape_it(preparation):
@@ -19,7 +35,7 @@ def test_only_training_rows_shape_it(preparation):
     assert preparation.mean[0] == 2
 
 
-def test_a_gap_is_the_training_mean_and_a_wild_value_is_bounded(preparation):
+def test_a_missing_value_is_the_training_mean_and_a_wild_value_is_bounded(preparation):
     assert preparation.transform(X)[:, 0] == pytest.approx([-1.2247, 0, 0, 1.2247, 10], abs=1e-3)
 
 
@@ -33,5 +49,54 @@ def test_a_subset_comes_in_the_order_asked_for(preparation):
 
 def test_a_large_offset_does_not_swamp_the_spread():
     column = (1e6 + np.random.default_rng(0).normal(size=(5000, 1))).astype(np.float32)
-    prepared = Preparation.fit(column, np.array([False]), np.arange(5000)).transform(column)
+    prepared = fitted(column).transform(column)
     assert prepared.std() == pytest.approx(1, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda x: np.where(np.arange(400)[:, None] == 7, 999_999, x),
+        lambda x: np.where(np.arange(400)[:, None] % 33 == 0, -999, x),
+        lambda x: 1e5 * np.exp(3 * x),
+        lambda x: np.where(np.arange(400)[:, None] == 7, 3e38, x),
+    ],
+    ids=["one wild cell", "3% of a code", "raw intensities", "the largest float"],
+)
+def test_extreme_values_do_not_hide_an_effect(spoil, shifted):
+    clean, y = shifted
+    inputs = prepared(spoil(clean), y)
+    assert np.corrcoef(inputs[:, 0], y)[0, 1] > 0.8 * np.corrcoef(clean[:, 0], y)[0, 1]
+    assert (inputs.mean(), inputs.std()) == pytest.approx((0, 1), abs=1e-3)
+    assert np.corrcoef(prepared(spoil(clean), y, robust=False)[:, 0], y)[0, 1] < 0.2
+
+
+def test_clean_columns_are_plainly_standardised():
+    random = np.random.default_rng(0)
+    X = np.column_stack(
+        [random.normal(50, 9, 3000), random.random(3000) < 0.01, random.integers(5, size=3000)]
+    )
+    np.testing.assert_allclose(prepared(X), (X - X.mean(axis=0)) / X.std(axis=0), atol=1e-3)
+
+
+def test_a_rare_class_keeps_its_extreme_values():
+    X = np.random.default_rng(0).normal(size=(20_000, 1))
+    X[:10] += 1000
+    assert prepared(X)[:10].min() > 10
+
+
+def test_missing_values_get_an_input_only_where_they_follow_the_label(shifted):
+    X, y = np.tile(shifted[0], 3), shifted[1]
+    X[(y == 1) & (np.arange(400) < 200), 0] = X[:100, 1] = NAN
+    X[:, 2] = np.where(np.arange(400) < 50, 1, NAN)
+    preparation = fitted(X, y)
+    assert list(zip(preparation.source, preparation.level, strict=True)) == [
+        (0, NUMERIC),
+        (0, PRESENT),
+        (1, NUMERIC),
+        (2, PRESENT),
+    ]
+    present = ~np.isnan(X[:, 0])
+    np.testing.assert_allclose(
+        preparation.transform(X)[:, 1], (present - present.mean()) / present.std(), atol=1e-5
+    )

@@ -1,0 +1,95 @@
+"""How each column of numbers is scaled, so that neither a few extreme cells nor a long tail sets its scale."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+_SORTED_ROWS = 2_000
+_SKEW = 3  # a column is skewed if its upper half is this many times as long as its lower
+_FENCE = 0.5  # lengths of the middle 90% of the values, beyond it, past which a value is an outlier
+_OUTLIER_VARIANCE = 0.2  # the most that the outliers may add, as a share of the others' variance
+# A column that barely varied in training can be thousands of deviations out in a new row.
+_LEAST_LIMIT = 10.0
+
+
+class Scaling(NamedTuple):
+    """For each column: `clip((x - mean) / scale, -limit, limit) - shift`, after any logarithm."""
+
+    log: np.ndarray
+    mean: np.ndarray
+    scale: np.ndarray  # 0 where the values do not vary
+    limit: np.ndarray
+    shift: np.ndarray
+
+
+def signed_log(values: np.ndarray) -> np.ndarray:
+    return np.sign(values) * np.log1p(np.abs(values))
+
+
+def fit_scaling(columns: np.ndarray, loggable: np.ndarray, robust: bool) -> Scaling:
+    """`columns` is columns x rows, and is overwritten. Without `robust` this is plain standardisation."""
+    ordered = np.sort(columns[:, :: -(-columns.shape[1] // _SORTED_ROWS)], axis=1)  # missing values go last
+    log = loggable & robust & _is_skewed(ordered)
+    columns[log], ordered[log] = signed_log(columns[log]), signed_log(ordered[log])
+    low, median, high = _middle(ordered)
+    # From the median, so that a large offset costs no precision. A column that the sample missed has none.
+    median = np.where(np.isnan(median), np.fmin.reduce(columns, axis=1), median)
+    columns -= median[:, None]
+    known = ~np.isnan(columns)
+    count = np.maximum(known.sum(axis=1), 1)
+    np.copyto(columns, 0, where=~known)
+    reach = np.where((high > low) & robust, _FENCE * (high - low), np.inf)
+    low, high = np.fmin(low - median - reach, 0), np.fmax(high - median + reach, 0)
+    fenced = np.clip(
+        columns, np.where(low < 0, low, -np.inf)[:, None], np.where(high > 0, high, np.inf)[:, None]
+    )
+    mean, deviation = _moments(fenced, count)
+    outliers, extreme = (
+        (fenced != columns).sum(axis=1),
+        np.maximum(fenced.max(axis=1) - mean, mean - fenced.min(axis=1)),
+    )
+    # The rarer the outliers, the further out they may stay, so a rare class keeps its extreme values.
+    allowed = np.where(outliers, np.sqrt(_OUTLIER_VARIANCE * count / np.maximum(outliers, 1)), _LEAST_LIMIT)
+    limit = np.maximum(allowed * deviation, 1.001 * extreme)
+    np.clip(columns, (mean - limit)[:, None], (mean + limit)[:, None], out=fenced, casting="same_kind")
+    clipped_mean, scale = _moments(fenced, count)
+    unit = np.where(scale > 0, scale, 1)
+    return Scaling(
+        log, median + mean, scale, limit / unit, (clipped_mean - mean) * count / known.shape[1] / unit
+    )
+
+
+def _moments(columns: np.ndarray, count: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Mean and standard deviation, where missing values are zeros that `count` leaves out."""
+    mean = columns.sum(axis=1, dtype=np.float64) / count
+    squares = np.einsum("ij,ij->i", columns, columns, dtype=np.float64) / count
+    return mean, np.sqrt(np.maximum(squares - mean**2, 0))
+
+
+def _between(ordered: np.ndarray, start: np.ndarray, stop: np.ndarray, share: float) -> np.ndarray:
+    """The value that lies this share of the way from one place in each column to another."""
+    places = start + np.trunc(share * (stop - start)).astype(int)
+    return ordered[np.arange(len(ordered)), places.clip(0, ordered.shape[1] - 1)]
+
+
+def _middle(ordered: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The median, and nine tenths of the way through the values on either side of it.
+
+    These are the 5th and 95th percentiles, except that a column of mostly zeros is judged by its other values.
+    """
+    last = (~np.isnan(ordered)).sum(axis=1) - 1
+    median = _between(ordered, 0 * last, last, 0.5)
+    below, through = ((compare(ordered, median[:, None])).sum(axis=1) for compare in (np.less, np.less_equal))
+    return (
+        _between(ordered, below - 1, 0 * last, 0.9),
+        median,
+        _between(ordered, np.minimum(through, last), last, 0.9),
+    )
+
+
+def _is_skewed(ordered: np.ndarray) -> np.ndarray:
+    """Judged by the positive values, where nearly none is negative."""
+    last, first = (~np.isnan(ordered)).sum(axis=1) - 1, (ordered <= 0).sum(axis=1)
+    low, median, high = (_between(ordered, np.minimum(first, last), last, share) for share in (0.1, 0.5, 0.9))
+    mostly_positive = _between(ordered, 0 * last, last, 0.1) >= 0
+    return mostly_positive & (high - median > _SKEW * (median - low)) & (high > 2 * median) & (high > 1)
