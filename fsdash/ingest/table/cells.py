@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from fsdash.ingest.options import CHECK
 
@@ -89,6 +90,32 @@ def decimal_mark(columns: Iterable[Sequence[str]], separator: str = ",") -> tupl
     mark = "," if "." in doubtful or (separator != "," and not among_whole_numbers) else "."
     note = f"{CHECK}{doubtful} can be read two ways and was read as {spell(number(doubtful, mark))}."
     return mark, note + " If that is wrong, set the decimal mark."
+
+
+def are_measurements(numbers: np.ndarray, different_words: int) -> bool:
+    """Whether a column is numeric although most of it is words, as where a program wrote its errors there."""
+    different = np.unique(numbers)
+    varied = len(different) >= (3 if (different % 1).any() else 10) and len(different) > len(numbers) / 2
+    return bool(varied and different_words <= min(3, len(different) / 3))
+
+
+def as_numbers(series: pd.Series) -> np.ndarray | None:
+    """A column as float64, with NaN for a missing value or a stray word. None where it is not numeric."""
+    if series.dtype.kind in "biuf":
+        return series.to_numpy(np.float64, na_value=np.nan)
+    if isinstance(series.dtype, pd.CategoricalDtype) or series.dtype.kind != "O":
+        return None
+    codes, texts = pd.factorize(series.astype(object).map(spell, na_action="ignore"))
+    texts = [*texts, ""]  # the code of a missing value is -1
+    decimal = decimal_mark([texts[:200]])[0] or "."
+    values = np.array([number(text, decimal) for text in texts])
+    wordy = np.isnan(values) & [not is_gap_among_numbers(text) for text in texts]
+    numbers, words = values[codes][~np.isnan(values[codes])], int(wordy[codes].sum())
+    # "1", "2" and "3+" are levels, and so are ticket codes of which some are all digits.
+    are_codes = not (numbers % 1).any() and (len(np.unique(numbers)) <= 6 or wordy.sum() > 10)
+    if not len(numbers) or (are_codes and words > max(1, 0.05 * len(numbers))):
+        return None
+    return values[codes] if words <= len(numbers) or are_measurements(numbers, int(wordy.sum())) else None
 
 
 def spell(value: Any) -> str:

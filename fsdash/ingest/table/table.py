@@ -24,6 +24,7 @@ class Table:
     words: TextCells  # covers the annotations too
     annotations: np.ndarray  # their numbers, kept apart so that attaching one copies no matrix
     format: str = ""
+    encoding: str | None = None  # of a text file: the one that was given, else the one that was recognised
     named: bool = True  # False where the names are only the columns' numbers
     transposed: bool | None = None  # None until the orientation is settled
     declared: dict[str, tuple[str, str]] = field(default_factory=dict)  # name -> the file's role and why
