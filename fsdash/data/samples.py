@@ -47,6 +47,29 @@ def _planted() -> dict[str, Any]:
     return {"X": X[:, order], "class": np.array(list("ABCD"))[y], "feature_names": names[order]}
 
 
+def _diabetes() -> dict[str, Any]:
+    from sklearn.datasets import load_diabetes
+
+    data = load_diabetes(scaled=False)
+    return {"X": data.data, "progression": data.target, "feature_names": np.array(data.feature_names)}
+
+
+def _survival() -> dict[str, Any]:
+    rows, effects, noise = 600, np.array([0.8, -0.7, 0.6, -0.5, 0.4]), 45
+    random = np.random.default_rng(0)
+    X = random.normal(size=(rows, len(effects) + noise))
+    months = 36 * random.weibull(1.5, rows) * np.exp(-(X[:, : len(effects)] @ effects) / 1.5)
+    followed = random.uniform(12, 96, rows)
+    names = [f"useful_{i + 1}" for i in range(len(effects))] + [f"noise_{i + 1}" for i in range(noise)]
+    order = random.permutation(len(names))
+    return {
+        "X": X[:, order],
+        "months": np.ceil(10 * np.minimum(months, followed)) / 10,
+        "event": (months <= followed).astype(int),
+        "feature_names": np.array(names)[order],
+    }
+
+
 SAMPLES = {
     "digits": Sample("Handwritten digits", "1,797 images of 8 x 8 pixels, in 10 classes.", _digits),
     "breast_cancer": Sample(
@@ -54,6 +77,14 @@ SAMPLES = {
     ),
     "planted": Sample(
         "Planted features", "2,000 generated rows: 8 useful columns, 8 redundant, 84 of noise.", _planted
+    ),
+    "diabetes": Sample(
+        "Diabetes",
+        "442 patients with 10 measurements each, and a number: progression after a year.",
+        _diabetes,
+    ),
+    "survival": Sample(
+        "Survival", "600 generated patients with censored times: 5 useful columns, 45 of noise.", _survival
     ),
 }
 

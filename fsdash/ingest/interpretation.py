@@ -1,5 +1,6 @@
 """From a table and the user's options to a data set, noting every problem on the way."""
 
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -8,13 +9,13 @@ import numpy as np
 
 from fsdash.data.dataset import TEST, TRAIN, Dataset
 from fsdash.errors import InputError
-from fsdash.ingest.columns.classes import Classes, read_classes, small_classes, too_small, unusable_label
 from fsdash.ingest.columns.copies import COPIES, copied_rows
+from fsdash.ingest.columns.events import EVENT_IS
 from fsdash.ingest.columns.flags import flag_features
 from fsdash.ingest.columns.identifiers import Prefixes, id_prefixes, names_subjects
-from fsdash.ingest.columns.label_guess import guess_label
+from fsdash.ingest.columns.label_choice import LabelChoice, holder
 from fsdash.ingest.columns.predefined_split import find_split, read_parts
-from fsdash.ingest.columns.roles import FEATURES, Columns, Proposal, chosen_roles
+from fsdash.ingest.columns.roles import CHOSEN, FEATURES, Columns, Proposal, chosen_roles
 from fsdash.ingest.columns.structure import feature_blocks, image_map, skewed_counts, take_logarithms
 from fsdash.ingest.columns.times import read_times
 from fsdash.ingest.names import hint
@@ -22,7 +23,6 @@ from fsdash.ingest.options import CHECK, LoadOptions
 from fsdash.ingest.table.table import Table
 from fsdash.wording import counted, listing
 
-_CHOSEN = "your choice"
 _SPLIT_BY = ("parts", "groups", "clips", "times")
 
 
@@ -40,38 +40,31 @@ class Interpretation:
         """The table's last `test_rows` rows came from a test file."""
         self.table, self.options, self.problems = table, options, problems
         self.notes = list(table.notes)
-        self.classes: Classes | None = None
-        self.small: dict[str, int] = {}
         self._settled: dict[int, Proposal] = {}
         with noting(problems):
-            self._settled = {column: (role, _CHOSEN) for column, role in chosen_roles(table, options).items()}
+            self._settled = {column: (role, CHOSEN) for column, role in chosen_roles(table, options).items()}
         self.parts = self._read_parts(test_rows)
-        self.label = self._choose_label()
         learning = np.ones(table.n_rows, dtype=bool) if self.parts is None else self.parts != TEST
+        self.label = LabelChoice(table, options, self._settled, learning)
         with noting(problems):
-            self._read_classes(learning)
-        if self.classes is None:
-            self.rows, rows, y = np.arange(table.n_rows), np.flatnonzero(learning), None
-        else:
-            self.rows, rows = (
-                np.flatnonzero(self.classes.y >= 0),
-                np.flatnonzero(learning & (self.classes.y >= 0)),
-            )
-            y = self.classes.y[rows]
+            self.label.read()
+        self.notes += self.label.notes
+        labels = self.labels = self.label.labels
+        known = np.ones(table.n_rows, dtype=bool) if labels is None else labels.known
+        self.rows, rows = np.flatnonzero(known), np.flatnonzero(known & learning)
         ruled_out = {"group": options.no_group, "time": self.parts is not None}
-        self.columns = Columns(table, self._settled, rows, y, {role for role in ruled_out if ruled_out[role]})
+        self.columns = Columns(
+            table, self._settled, rows, labels, {role for role in ruled_out if ruled_out[role]}
+        )
         self.features = self.columns.having(*FEATURES)
         self.notes += flag_features(self.columns)
         self.skewed = skewed_counts(self.columns)
         self.id_column = self._best_id_column()
         self.prefixes, self.by_prefix = self._find_prefixes()
 
-    def _holder(self, role: str) -> int | None:
-        return next((column for column, (held, _) in self._settled.items() if held == role), None)
-
     def _read_parts(self, test_rows: int) -> np.ndarray | None:
-        table, column, parts = self.table, self._holder("split"), None
-        if column is None and self._holder("time") is None:
+        table, column, parts = self.table, holder(self._settled, "split"), None
+        if column is None and holder(self._settled, "time") is None:
             column = find_split(table, self._settled)
         if column is not None:
             self._settled.setdefault(column, ("split", "the file's own split"))
@@ -84,48 +77,6 @@ class Interpretation:
             parts[parts != TRAIN] = TEST
             self.notes.append("The file's split has no test rows, so its validation rows are the test rows.")
         return parts
-
-    def _choose_label(self) -> int | None:
-        if (column := self._holder("label")) is not None:
-            return column
-        if guess := guess_label(self.table, frozenset(self._settled)):
-            self._settled[guess[0]] = ("label", guess[1])
-            if guess[1].startswith("a guess"):
-                self.notes.append(f"{CHECK}the label {self.table.names[guess[0]]!r} is {guess[1]}.")
-            return guess[0]
-        return None
-
-    def _read_classes(self, learning: np.ndarray) -> None:
-        if self.label is None and self.table.lost_labels:
-            raise InputError(self.table.lost_labels)
-        if self.label is None:
-            last = self.table.names[self.table.width - 1]
-            if len(self.table.names) == 1:
-                raise InputError(
-                    f"The file reads as one column, {last[:60]!r}. Set its separator; or, if each whole line "
-                    "is in quotation marks, split it with a spreadsheet's Text to Columns and save it again."
-                )
-            plain = not (self.table.transposed or self.table.annotations.size)
-            why = f", and the last, {last!r}, is continuous or holds no classes" if plain else ""
-            raise InputError(
-                f"No label was found: no column is named like one{why}. Choose the label column (--label), "
-                "or give a file of labels (--labels)."
-            )
-        name, classes = self.table.names[self.label], read_classes(self.table, self.label, self.options)
-        small = small_classes(classes, learning)
-        if reason := unusable_label(name, classes, small):
-            raise InputError(reason)
-        if not (classes.y[learning] >= 0).any():
-            raise InputError(f"No training row has a label in {name!r}. Choose another label column.")
-        self.classes, self.small = classes, small
-        self.notes += classes.notes
-        if small:
-            raise InputError(too_small(name, small, classes))
-        if not learning.all() and not (classes.y[~learning] >= 0).any():
-            raise InputError(
-                f"No test row has a label in {name!r}. Add their labels, or go without that test part and "
-                "apply the finished model to those rows instead."
-            )
 
     def _best_id_column(self) -> int | None:
         """A real id is worth more on a chart than a row's number."""
@@ -162,15 +113,24 @@ class Interpretation:
             return None
         return self.columns.holder.get("group", self.id_column if self.by_prefix else None)
 
+    @property
+    def group_count(self) -> int | None:
+        if (column := self.group_column) is None:
+            return None
+        cells = self.prefixes.cells if self.by_prefix and self.prefixes else self.table.cells(column)
+        return len(set(_filled(cells[self.rows], self.rows)))
+
     def dataset(self, name: str) -> Dataset:
         """Takes over the table's numbers."""
-        assert self.classes is not None and self.label is not None
+        assert self.labels is not None and self.label.column is not None
         table, columns, rows, features = self.table, self.columns, self.rows, self.features
         excluded = {
             table.names[column]: _why(role, columns.reasons.get(column, ""))
             for column, role in enumerate(columns.roles)
             if role not in (*FEATURES, "label")
         }
+        if self.label.event is not None:
+            excluded[table.names[self.label.event]] = EVENT_IS + json.dumps(self.labels.event_values)
         if not len(features):
             some = "; ".join(f"{column!r}: {why}" for column, why in list(excluded.items())[:3])
             raise InputError(
@@ -189,14 +149,16 @@ class Interpretation:
         if len(logged):
             self.notes.append(f"Took the logarithm of {counted(len(logged), 'feature')}.")
         if not self.options.no_group and all(by_row.get(key) is None for key in _SPLIT_BY):
-            by_row |= self._copies_as_groups(X, self.classes.y[rows])
+            by_row |= self._copies_as_groups(X, self.labels.y[rows] if self.labels.class_names else 0 * rows)
         keep = {table.find(name) for name in self.options.keep}
         return Dataset(
-            y=self.classes.y[rows],
+            y=self.labels.y[rows],
+            kind=self.labels.kind,
+            event=None if self.label.event is None else table.names[self.label.event],
             feature_names=names,
-            class_names=self.classes.names,
+            class_names=self.labels.class_names,
             name=name,
-            label=table.names[self.label],
+            label=table.names[self.label.column],
             categories=categories,
             always_keep=[table.names[column] for column in features.tolist() if column in keep],
             logged=[names[place] for place in logged],
@@ -210,7 +172,7 @@ class Interpretation:
         )
 
     def _by_row(self) -> dict[str, Any]:
-        assert self.classes is not None
+        assert self.labels is not None
         table, rows, holder = self.table, self.rows, self.columns.holder
         fields: dict[str, Any] = {"parts": None if self.parts is None else self.parts[rows]}
         if self.id_column is not None:
@@ -221,7 +183,7 @@ class Interpretation:
             fields |= {"group": table.names[column], "groups": self._groups(column)}
         if "clip" in holder:
             clips = _filled(table.cells(holder["clip"], rows), rows)
-            if len(set(zip(clips, self.classes.y[rows], strict=True))) > len(set(clips)):
+            if len(set(zip(clips, self.labels.codes[rows], strict=True))) > len(set(clips)):
                 raise InputError(
                     f"Some clips in {table.names[holder['clip']]!r} have rows of several classes, so they "
                     "have no one label to vote on. Make that column the group instead."
@@ -275,5 +237,5 @@ def _filled(cells: np.ndarray, rows: np.ndarray) -> np.ndarray:
 
 def _why(role: str, reason: str) -> str:
     if role == "ignored":
-        return "set aside by you" if reason == _CHOSEN else reason
+        return "set aside by you" if reason == CHOSEN else reason
     return f"{'an id' if role == 'id' else f'the {role}'}: {reason}"

@@ -45,9 +45,14 @@ def hint(name: str) -> str | None:
     """One of the keys of `_HINTS`: "patientID" is a "subject", and "patient_age" is nothing."""
     if not _MAY_HINT.search(name):
         return None
-    text = " ".join(_WORD.findall(name.replace("#", " no"))).lower()
+    text = name_words(name.replace("#", " no"))
     match = _HINT.fullmatch(text) if text or name == "#" else None
     return match.lastgroup if match else None
+
+
+def name_words(name: str) -> str:
+    """As patterns match it: "OS_timeDays" is "os time days"."""
+    return " ".join(_WORD.findall(name)).lower()
 
 
 def numbered(position: int) -> str:

@@ -1,6 +1,7 @@
 """Reads another file's rows the way a data set's own were read, so that its model can be applied to them."""
 
 import dataclasses
+import json
 import re
 from dataclasses import dataclass
 
@@ -9,6 +10,8 @@ import numpy as np
 from fsdash.data.dataset import Dataset
 from fsdash.errors import InputError
 from fsdash.ingest.columns.classes import class_key, final_class, label_cells
+from fsdash.ingest.columns.events import EVENT_IS
+from fsdash.ingest.columns.labels import amounts, new_survival
 from fsdash.ingest.columns.profile import profile_columns
 from fsdash.ingest.columns.roles import coded_as
 from fsdash.ingest.columns.structure import take_logarithms
@@ -27,23 +30,26 @@ from fsdash.wording import counted, listing
 class NewRows:
     X: np.ndarray  # float32, rows x the wanted features, coded as in the data set
     row_ids: list[str]
-    labels: list[str | None] | None  # None where the file has no labels; a class may be new to the data set
+    labels: list[str | None] | None  # classes, which may be new to the data set; None where the file has none
     notes: list[str]
+    y: np.ndarray | None = None  # numeric or survival labels, as a Dataset holds them; NaN where unknown
 
 
 def read_new_rows(
     source: TableSource, options: LoadOptions, like: Dataset, features: list[str], progress: Progress
 ) -> NewRows:
     """`options.labels`, where given, must hold the labels of these rows."""
-    options = dataclasses.replace(options, label=options.label or like.label)
+    options = dataclasses.replace(options, label=options.label or like.label, event=like.event)
     table = read_matching(source, options, like.feature_names, progress)
     if not table.named:
         _check_numbering(table, like)
     if options.labels:
         join_labels(table, read_labels(options, progress), options, progress)
     clear_infinities(table)
-    labels, ids = _labels(table, options, like), _row_ids(table, like)
-    return NewRows(_features(table, like, features), ids, labels, table.notes)
+    ids, label = _row_ids(table, like), _label_column(table, options, like)
+    labels = _classes(table, label, options, like) if label is not None and like.class_names else None
+    y = _amounts(table, label, like) if label is not None and not like.class_names else None
+    return NewRows(_features(table, like, features), ids, labels, table.notes, y)
 
 
 def _check_numbering(table: Table, like: Dataset) -> None:
@@ -90,13 +96,26 @@ def _features(table: Table, like: Dataset, features: list[str]) -> np.ndarray:
     return X
 
 
-def _labels(table: Table, options: LoadOptions, like: Dataset) -> list[str | None] | None:
+def _label_column(table: Table, options: LoadOptions, like: Dataset) -> int | None:
     declared = [name for name, (role, _) in table.declared.items() if role == "label"]
     name = like.label if like.label in table.names else declared[0] if options.labels else None
-    if name is None:
-        return None
+    return None if name is None else table.find(name)
+
+
+def _amounts(table: Table, column: int, like: Dataset) -> np.ndarray | None:
+    y = amounts(table, column)
+    if like.event is not None:
+        if like.event not in table.names:
+            return None
+        if (y < 0).any():
+            raise InputError(f"The time {like.label!r} is negative in some rows. Correct them.")
+        y = new_survival(table, y, like.event, json.loads(like.excluded[like.event].removeprefix(EVENT_IS)))
+    return None if np.isnan(y).all() else y
+
+
+def _classes(table: Table, column: int, options: LoadOptions, like: Dataset) -> list[str | None] | None:
     known = {class_key(name): name for name in like.class_names}
-    cells = label_cells(table, table.find(name))
+    cells = label_cells(table, column)
     merged = {cell: final_class(cell, options) or cell for cell in set(cells)}
     labels = [known.get(class_key(merged[cell]), merged[cell]) or None for cell in cells]
     return labels if any(labels) else None

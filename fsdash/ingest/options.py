@@ -9,7 +9,9 @@ from typing import Any, Self
 from fsdash.errors import InputError
 
 # "feature" leaves the choice between "number" and "category" to the column's content.
-ROLES = ("feature", "number", "category", "label", "group", "clip", "split", "time", "id", "ignored")
+ROLES = ("feature", "number", "category", "label", "event", "group", "clip", "split", "time", "id", "ignored")
+KINDS = ("classes", "number", "survival")
+JOINS = ("id", "position")
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
 # Starts each note about something that may be wrong, as opposed to something that was merely done.
 CHECK = "Check: "
@@ -27,10 +29,11 @@ class LoadOptions:
 
     label: str | None = None
     labels: str | None = None  # the path of a label file
-    target: str | None = None  # the kind of label: "classes", "number" or "survival"
+    target: str | None = None  # the kind of label: one of KINDS
     event: str | None = None  # for survival, where the label is the time
-    id: str | None = None  # the label file's column of ids
-    join: str | None = None  # how a label file is joined: "id" or "position"
+    event_values: list[str] = field(default_factory=list)  # those that mean that the event happened
+    id: str | None = None  # the column of ids, in the label file, the data or both
+    join: str | None = None  # how a label file is joined: one of JOINS
     test: str | None = None  # the path of a file of test rows
     group: str | None = None
     group_by_prefix: bool | None = None  # the group is the part of the id before its last separator
@@ -49,10 +52,11 @@ class LoadOptions:
     merge_classes: dict[str, str] = field(default_factory=dict)  # class -> the class it joins
 
     def __post_init__(self) -> None:
-        for name in ("label", "labels", "test", "group", "sheet", "separator", "decimal", "encoding"):
+        columns = ("label", "event", "id", "group")
+        for name in (*columns, "labels", "test", "sheet", "separator", "decimal", "encoding"):
             if getattr(self, name) is not None:
                 object.__setattr__(self, name, _text(name, getattr(self, name)))
-        for name in ("drop", "keep", "drop_classes"):
+        for name in ("drop", "keep", "drop_classes", "event_values"):
             given = getattr(self, name)
             items = given if isinstance(given, list | tuple) else [given]
             object.__setattr__(self, name, [_text(name, item) for item in items])
@@ -66,6 +70,16 @@ class LoadOptions:
                 raise InputError(f"The option {name!r} must be true or false, not {getattr(self, name)!r}.")
         if unknown := sorted(set(self.roles.values()) - set(ROLES)):
             raise InputError(f"There is no role {unknown[0]!r}. The roles are: {', '.join(ROLES)}.")
+        for name, choices in (("target", KINDS), ("join", JOINS)):
+            if (given := getattr(self, name)) not in (None, *choices):
+                raise InputError(f"The option {name!r} must be one of {', '.join(choices)}, not {given!r}.")
+        if self.id is not None and self.join == "position":
+            raise InputError("A join by position uses no id. Give the id column or the join, not both.")
+        if self.label is not None and self.label in (self.event, self.group):
+            other = "event" if self.label == self.event else "group"
+            raise InputError(
+                f"{self.label!r} cannot be both the label and the {other}. Choose another {other}."
+            )
         if self.separator not in (None, *SEPARATORS):
             raise InputError(f"The separator must be one of {list(SEPARATORS)}, not {self.separator!r}.")
         if self.decimal not in (None, ".", ","):
@@ -83,7 +97,7 @@ class LoadOptions:
         """Each column that is given a role, with that role. Later entries overrule earlier ones."""
         named = [(name, "feature") for name in self.keep if name not in self.roles]
         named += [*self.roles.items(), *((name, "ignored") for name in self.drop)]
-        return named + [(name, role) for role in ("group", "label") if (name := getattr(self, role))]
+        return named + [(name, role) for role in ("group", "event", "label") if (name := getattr(self, role))]
 
     def to_dict(self) -> dict[str, Any]:
         return dataclasses.asdict(self)

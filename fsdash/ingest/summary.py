@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from fsdash.ingest.columns.labels import event_levels
 from fsdash.ingest.interpretation import Interpretation
-from fsdash.ingest.names import hint
 
 _PREVIEW_ROWS, _PREVIEW_FIRST, _PREVIEW_LAST = 12, 30, 10
 _MOST_CHOICES = 300
@@ -13,7 +13,7 @@ _MOST_CLASSES = 2000
 
 
 def summarise(reading: Interpretation) -> dict[str, Any]:
-    table, columns, classes = reading.table, reading.columns, reading.classes
+    table, columns, labels, label = reading.table, reading.columns, reading.labels, reading.label
     profile = columns.profile
     count = len(table.names)
     words = np.diff(table.words.codes[columns.rows].indptr)
@@ -29,11 +29,17 @@ def summarise(reading: Interpretation) -> dict[str, Any]:
         "rows": len(reading.rows),
         "features": len(reading.features),
         "gap_share": float(gaps[reading.features].sum() / max(1, len(reading.features) * len(columns.rows))),
-        "label": None if reading.label is None else table.names[reading.label],
+        "encoding": getattr(table, "encoding", None),
+        "label": None if label.column is None else table.names[label.column],
+        "target": label.kind,
+        "event": None if label.event is None else table.names[label.event],
+        "event_levels": [] if label.event is None else event_levels(table, label.event)[1][:_MOST_CHOICES],
+        "event_values": [] if labels is None else labels.event_values,
         "group": None if group is None else table.names[group],
-        "classes": {} if classes is None else _class_counts(reading),
-        "found_classes": {} if classes is None else dict(list(classes.found.items())[:_MOST_CLASSES]),
-        "small_classes": reading.small,
+        "groups": reading.group_count,
+        "classes": _class_counts(reading),
+        "found_classes": {} if labels is None else dict(list(labels.found.items())[:_MOST_CLASSES]),
+        "small_classes": label.small,
         "prefix": reading.prefixes and {"groups": reading.prefixes.count, "used": reading.by_prefix},
         "skewed": len(reading.skewed),
         "choices": _choices(reading),
@@ -51,9 +57,10 @@ def summarise(reading: Interpretation) -> dict[str, Any]:
 
 
 def _class_counts(reading: Interpretation) -> dict[str, int]:
-    assert reading.classes is not None
-    counts = np.bincount(reading.classes.y[reading.rows], minlength=len(reading.classes.names))
-    return dict(zip(reading.classes.names, counts.tolist(), strict=True))
+    if (labels := reading.labels) is None or not labels.class_names:
+        return {}
+    counts = np.bincount(labels.y[reading.rows], minlength=len(labels.class_names))
+    return dict(zip(labels.class_names, counts.tolist(), strict=True))
 
 
 def _choices(reading: Interpretation) -> list[str]:
@@ -67,7 +74,7 @@ def _choices(reading: Interpretation) -> list[str]:
         *columns.having("id").tolist()[:5],
         *range(table.width, len(table.names)),
     ]
-    likely += [column for column in edges if hint(table.names[column]) or columns.profile.whole[column]]
+    likely += [column for column in edges if columns.roles[column] != "id"]
     likely += np.flatnonzero(columns.profile.text).tolist()
     return [table.names[column] for column in sorted(list(dict.fromkeys(likely))[:_MOST_CHOICES])]
 
@@ -75,7 +82,7 @@ def _choices(reading: Interpretation) -> list[str]:
 def _preview(reading: Interpretation) -> dict[str, list[str]]:
     """Column name -> its first cells. The id and the label lead, since a wide table would hide them."""
     table = reading.table
-    leading = [reading.id_column, reading.label, reading.group_column]
+    leading = [reading.id_column, reading.label.column, reading.label.event, reading.group_column]
     everything = range(len(table.names))
     shown = [
         *(c for c in leading if c is not None),

@@ -34,7 +34,7 @@ def assert_holds(data, X, classes=("cat", "dog", "eel")):
 def test_samples(name):
     data = load_dataset(f"sample:{name}")
     assert (data.name, data.image_shape) == (name, [8, 8] if name == "digits" else None)
-    assert data.n_rows > 500
+    assert data.n_rows > 400
 
 
 @pytest.mark.parametrize("writer", ["to_parquet", "to_feather", "to_excel"])

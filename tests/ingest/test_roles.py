@@ -144,10 +144,11 @@ def test_labels_keep_their_names(labels, names, plain, save):
     assert load_dataset(save(plain.assign(**{"class": labels * 20}))).class_names == names
 
 
-def test_tiny_classes_can_be_dropped_or_merged(plain, read):
+def test_tiny_classes_are_left_out_or_merged(plain, read):
     plain.loc[:2, "class"] = ["rare", "rare", "odd"]
     reading = read(plain)
-    assert "'rare' (2 rows)" in reading.problem
+    assert (reading.dataset.n_rows, reading.dataset.class_names) == (57, ["sick", "well"])
+    assert "left out 3 rows of 2 classes too small to split: 'odd', 'rare'" in reading.dataset.notes[0]
     assert reading.summary["small_classes"] == {"odd": 1, "rare": 2}
     assert load_dataset(plain, drop_classes=["rare", "odd"]).n_rows == 57
     merged = load_dataset(plain, merge_classes={"rare": "other", "odd": "other"})
@@ -159,8 +160,8 @@ def test_tiny_classes_can_be_dropped_or_merged(plain, read):
     [
         (lambda f: f.assign(**{"class": "a"}), {}, "only one class"),
         (lambda f: f.assign(**{"class": None}), {}, "No row has a label"),
-        (lambda f: f, {"label": "income"}, "continuous"),
-        (lambda f: f, {"label": "âge"}, "continuous"),
+        (lambda f: f, {"label": "income", "target": "classes"}, "read it as a number"),
+        (lambda f: f, {"label": "âge", "target": "classes"}, "too small to split"),
         (lambda f: f.assign(n=[f"x{i}" for i in ROWS]), {"label": "n"}, "like an id"),
         (lambda f: f[["income", "delta"]], {}, "No label was found"),
         (lambda f: f[["class"]].assign(same=1), {}, "No column is usable"),

@@ -3,9 +3,7 @@
 import math
 import re
 import unicodedata
-from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -19,15 +17,6 @@ from fsdash.wording import counted, listing, suggestion
 _WHOLE = re.compile(r"\+?(-?\d+)(?:[.,]0*)?")
 _AS_NUMPY_WRITES = re.compile(r"-?\d\.\d+e[+-]\d\d")
 _INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\ufeff"))
-
-
-@dataclass(frozen=True)
-class Classes:
-    y: np.ndarray  # -1 for a row that is left out
-    names: list[str]
-    found: dict[str, int]  # the counts before any class was dropped or merged
-    unlabelled: int
-    notes: list[str]
 
 
 def unified(cells: np.ndarray, key: Callable[[str], str]) -> tuple[np.ndarray, list[str]]:
@@ -70,7 +59,10 @@ def label_cells(table: Table, column: int) -> np.ndarray:
     return np.array(cleaned, dtype=object)[index]
 
 
-def read_classes(table: Table, column: int, options: LoadOptions) -> Classes:
+def read_classes(
+    table: Table, column: int, options: LoadOptions
+) -> tuple[np.ndarray, list[str], dict[str, int], list[str]]:
+    """Codes (-1 for a row that is left out), names, the sizes before dropping and merging, and notes."""
     cells = label_cells(table, column)
     codes, names = unified(cells, class_key)
     found = dict(zip(names, np.bincount(codes[codes >= 0], minlength=len(names)).tolist(), strict=True))
@@ -94,7 +86,7 @@ def read_classes(table: Table, column: int, options: LoadOptions) -> Classes:
     ]:
         notes.append(f"Merged classes: {listing(merged)}.")
     y, names = unified(np.array([*fates, ""], dtype=object)[codes], class_key)
-    return Classes(y, names, found, unlabelled, notes)
+    return y, names, found, notes
 
 
 def final_class(name: str, options: LoadOptions) -> str:
@@ -105,19 +97,15 @@ def final_class(name: str, options: LoadOptions) -> str:
     return next((to.strip() for old, to in options.merge_classes.items() if class_key(old) == key), name)
 
 
-def small_classes(classes: Classes, learning: np.ndarray) -> dict[str, int]:
+def small_classes(y: np.ndarray, names: list[str], learning: np.ndarray) -> dict[str, int]:
     """The classes that cannot be split, with their rows outside the file's own test part."""
-    everywhere, to_learn = Counter(classes.y.tolist()), Counter(classes.y[learning].tolist())
-    return {
-        name: to_learn[code]
-        for code, name in enumerate(classes.names)
-        if everywhere[code] < SMALLEST_CLASS or to_learn[code] < SMALLEST_CLASS - 1
-    }
+    sizes = np.bincount(y[learning & (y >= 0)], minlength=len(names)).tolist()
+    least = SMALLEST_CLASS if learning.all() else SMALLEST_CLASS - 1
+    return {name: size for name, size in zip(names, sizes, strict=True) if size < least}
 
 
-def unusable_label(label: str, classes: Classes, small: dict[str, int]) -> str | None:
+def unusable_label(label: str, names: list[str], rows: int) -> str | None:
     """Why this column holds no classes at all, whichever of them were dropped."""
-    names, rows = classes.names, int((classes.y >= 0).sum())
     if not names:
         return f"No row has a label in {label!r}. Choose another label column."
     if len(names) == 1:
@@ -125,26 +113,18 @@ def unusable_label(label: str, classes: Classes, small: dict[str, int]) -> str |
             f"The label {label!r} has only one class, {names[0]!r}, so there is nothing to tell apart. "
             "Choose another label column, or add rows of a second class."
         )
-    values = np.array([number(name) for name in names[:: max(1, len(names) // 1000)]])
-    fractional = (values % 1 > 0).any()
-    many = len(names) > (10 if fractional else 20) and len(small) > 0.1 * len(names)
-    if np.isnan(values).mean() < 0.1 and (many or (fractional and len(small) > len(names) / 2)):
-        return (
-            f"The label {label!r} is continuous, with {len(names):,} different numbers in {rows:,} rows, and "
-            "fsdash tells classes apart. Choose a column of classes, or cut this one into ranges first."
-        )
     if len(names) > max(10, 0.8 * rows):
         return (
             f"The label {label!r} has {len(names):,} different values in {rows:,} rows, like an id. Choose a "
-            "column of classes."
+            "column of classes, or read it as a number."
         )
     return None
 
 
-def too_small(label: str, small: dict[str, int], classes: Classes) -> str:
-    if len(small) == len(classes.names) and classes.unlabelled > len(classes.y) / 2:
+def too_small(label: str, small: dict[str, int], known: np.ndarray) -> str:
+    if known.mean() < 0.5 and sum(small.values()) == known.sum():
         return (
-            f"{classes.unlabelled:,} of the {len(classes.y):,} rows have no label in {label!r}, which leaves "
+            f"{(~known).sum():,} of the {len(known):,} rows have no label in {label!r}, which leaves "
             "every class too small. If a class is written once above its rows, fill it down."
         )
     some = ", ".join(

@@ -10,6 +10,7 @@ from fsdash.ingest.table.table import Table
 
 _STEM = re.compile(r"[^\W\d_]+[\W_]*")
 _NEAR_THE_EDGE = 100
+_COMPARED_ROWS = 1000
 
 
 def pairs(codes: np.ndarray, y: np.ndarray) -> int:
@@ -44,6 +45,22 @@ def other_labels(
             found[column] = "a second label, which all but restates this one"
             found |= dict.fromkeys(_indicators(table, binary, rows, codes), f"it marks one class of {name!r}")
     return found
+
+
+def copies_of_amount(table: Table, rows: np.ndarray, y: np.ndarray) -> dict[int, str]:
+    """Columns that only rise, or only fall, with a numeric label: it in other units, rounded or logged."""
+    amount = y if y.ndim == 1 else y[:, 0]
+    order = np.argsort(amount, kind="stable")[:: -(-len(rows) // _COMPARED_ROWS)]
+    ups, downs = np.zeros((2, len(table.names)))
+    previous = np.full(len(table.names), np.nan)
+    for block in table.row_blocks(rows[order]):
+        for row in block:
+            ups, downs = ups + (row > previous), downs + (row < previous)
+            previous = np.where(np.isnan(row), previous, row)
+    enough = np.clip(0.8 * (len(np.unique(amount[order])) - 1), 2, 15)
+    steps, typos = np.maximum(ups, downs), np.minimum(ups, downs)
+    copies = np.flatnonzero((steps >= enough) & (typos <= 0.1 * steps))
+    return dict.fromkeys(copies.tolist(), "it restates the label, in the same or other units")
 
 
 def _same_block(table: Table, label: int, flags: np.ndarray) -> list[int]:

@@ -9,7 +9,8 @@ from fsdash.data.split import latest_of_unit
 from fsdash.errors import InputError
 from fsdash.ingest.columns.classes import level_key, unified
 from fsdash.ingest.columns.identifiers import counter_reason, is_serial_number
-from fsdash.ingest.columns.label_leaks import other_labels, pairs, restates
+from fsdash.ingest.columns.label_leaks import copies_of_amount, other_labels, pairs, restates
+from fsdash.ingest.columns.labels import Labels
 from fsdash.ingest.columns.profile import profile_columns
 from fsdash.ingest.columns.times import looks_like_dates, read_times, spans_the_classes
 from fsdash.ingest.names import ROW_NAMES, hint
@@ -20,7 +21,8 @@ from fsdash.wording import counted
 
 FEATURES = ("number", "category")
 MOST_LEVELS = 200
-_HELD_BY_ONE = ("label", "group", "clip", "split", "time")
+CHOSEN = "your choice"
+_HELD_BY_ONE = ("label", "event", "group", "clip", "split", "time")
 _SAVED_INDEX = (ROW_NAMES, "Unnamed: 0", "index", "level_0")
 _SURELY_SUBJECT = re.compile(r"subj|patient|participant|donor|id$", re.IGNORECASE)
 _PERSONAL_DATE = re.compile(r"birth|born|dob", re.IGNORECASE)
@@ -48,10 +50,11 @@ class Columns:
         table: Table,
         settled: dict[int, Proposal],
         rows: np.ndarray,
-        y: np.ndarray | None,
+        labels: Labels | None,
         ruled_out: set[str],
     ) -> None:
-        self.table, self.rows, self.y, self._ruled_out = table, rows, y, ruled_out
+        self.table, self.rows, self._ruled_out = table, rows, ruled_out
+        self.y = y = labels.y[rows] if labels and labels.kind == "classes" else None
         self.profile = profile = profile_columns(table, rows)
         self.roles = ["number"] * len(table.names)
         self.reasons: dict[int, str] = {}
@@ -61,6 +64,8 @@ class Columns:
         self._long_columns = (profile.whole & (profile.high >= 10**5)).sum()
         self._text_columns = profile.text.sum()
         self._other_labels = {} if y is None else other_labels(table, profile, self.holder["label"], rows, y)
+        if labels and y is None:
+            self._other_labels = copies_of_amount(table, rows, labels.y[rows])
         # A subject's id outranks any other that repeats, wherever it stands.
         looked_at = sorted(self._worth_a_look() | set(settled), key=lambda c: (self._hint(c) != "subject", c))
         for column in looked_at:

@@ -21,7 +21,7 @@ _ID_HINTS = ("index", "id", "subject", "clip")
 
 def read_labels(options: LoadOptions, progress: Progress, header: int | None = None) -> Table:
     assert options.labels is not None
-    own = LoadOptions(label=options.label, encoding=options.encoding, header=header)
+    own = LoadOptions(label=options.label, id=options.id, encoding=options.encoding, header=header)
     try:
         labels = read_table(options.labels, own, progress.quiet())
         if labels.n_rows <= 2 and labels.width > 5:  # all on one line, as in GenePattern's .cls
@@ -90,7 +90,7 @@ def _label_column(table: Table, labels: Table, columns: list[int], options: Load
         column = labels.find(options.label) if len(columns) > 1 else columns[0]
         if column in columns:
             return column
-    guess = guess_label(labels)
+    guess = guess_label(labels, kind=options.target)
     return guess[0] if guess and guess[0] in columns else columns[-1]
 
 
