@@ -1,6 +1,7 @@
 import streamlit as st
 
-from fsdash.charts.comparison import confusion_chart, control_chart, interval_chart, two_class_chart
+from fsdash.charts.comparison import control_chart, interval_chart, two_class_chart
+from fsdash.charts.predictions import pictures
 from fsdash.evaluation.comparison import Comparison
 from fsdash.evaluation.control import SHUFFLES
 from fsdash.evaluation.finding import has_signal
@@ -67,22 +68,19 @@ def scores(comparison: Comparison) -> None:
     text.caption(comparison_caption(study, comparison))
 
 
-def confusions(comparison: Comparison) -> None:
-    by_clip = "clip" in comparison.details("all").confusions and st.toggle(
-        "By clip", help="Each clip's rows vote."
-    )
+def predictions(comparison: Comparison) -> None:
     arms = list(comparison.arms)
     for column, default in zip(st.columns(2), ("selected", "all"), strict=True):
         with column:
             arm = st.selectbox(
-                f"Matrix {default}", arms, arms.index(default), comparison.title, label_visibility="collapsed"
+                f"Inputs {default}", arms, arms.index(default), comparison.title, label_visibility="collapsed"
             )
-            matrix = comparison.details(arm).confusions["clip" if by_clip else "row"]
-            height = 400 if len(classes) <= 15 else 540
-            chart(
-                confusion_chart(matrix, classes), f"confusion {default}", f"Confusion matrix, {arm}", height
-            )
-    if (folds := study.split.folds) and folds[-1].repeat:
+            for picture in pictures(comparison.details(arm), study.dataset):
+                text.strong(picture.title)
+                height = 400 if len(classes) <= 15 else 540
+                chart(picture.build(), f"{picture.name} {default}", f"{picture.title}, {arm}", height)
+                text.caption(picture.caption)
+    if classes and (folds := study.split.folds) and folds[-1].repeat:
         text.caption(f"Counts are the mean over {folds[-1].repeat + 1} repeats of the folds.")
 
 
@@ -111,8 +109,8 @@ def shuffled_labels(comparison: Comparison) -> None:
         jobs.button("Run the control", study, plans.tasks(steps.CONTROL))
 
 
-sections = {"Scores": scores, "Confusion": confusions}
-sections |= {"ROC and precision-recall": two_classes} if comparison.details("all").curves else {}
+sections = {"Scores": scores, "Confusion" if classes else "Predictions": predictions}
+sections |= {"ROC and precision-recall": two_classes} if classes and comparison.details("all").curves else {}
 sections |= {"Shuffled labels": shuffled_labels}
 with page.open_tab(list(sections), "compare tabs") as name:
     sections[name](comparison)

@@ -9,7 +9,7 @@ from fsdash.ui import jobs, page, text
 from fsdash.ui.chart import chart
 from fsdash.ui.forms import bound, saving
 
-actions = page.header("Embed", "Each point is a row. Good features keep the classes apart.")
+actions = page.header("Embed", "Each point is a row. Good features keep rows with different labels apart.")
 study = page.require_ranking()
 dataset, settings = study.dataset, study.settings
 with actions:
@@ -107,7 +107,7 @@ if drawn := next((embedding for embedding in embeddings.values() if embedding an
     )
     text.caption(
         f"{sampled} {drawn.available:,} {which}. Separation is how often a point's five nearest neighbours "
-        f"in the picture vote for its class.{caution}"
+        f"in the picture vote for its colour.{caution}"
     )
 
 if media := media_file(study.source, study.store):
@@ -122,6 +122,6 @@ if media := media_file(study.source, study.store):
     elif owner == study.content_key and (picture := previews.thumbnail(media, name := dataset.ids([row])[0])):
         with st.sidebar:
             st.image(picture, width=160)
-            text.caption(f"{name} · {dataset.class_names[dataset.y[row]]}")
+            text.caption(f"{name} · {dataset.target.label_columns(dataset.y[[row]])[0][0]}")
     elif drawn and previews.thumbnail(media, dataset.ids(drawn.rows[:1])[0]):
         text.caption("Click a point to see its image in the sidebar.")

@@ -14,6 +14,9 @@ actions = page.header(
     "Papers", "Run a published experiment, as printed, on your data. Your own settings stay as they are."
 )
 study = page.require_data()
+if not study.dataset.class_names:
+    text.notice("Both papers tell classes apart, so their experiments do not apply to this kind of label.")
+    st.stop()
 chosen = st.segmented_control(
     "Paper",
     list(RECIPES),

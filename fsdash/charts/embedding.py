@@ -14,7 +14,7 @@ def colouring(
 ) -> tuple[np.ndarray, dict[int, str]]:
     """Each row's style number, and the name of each style that occurs."""
     if not by_group or dataset.split_groups is None:
-        return dataset.y[rows], {int(code): dataset.class_names[code] for code in np.unique(dataset.y[rows])}
+        return dataset.target.legend(dataset.y[rows])
     groups = dataset.groups if dataset.groups is not None else dataset.clips
     names, codes = np.unique(np.asarray(groups)[rows], return_inverse=True)
     shared = len(names) > MOST_COLOURS
@@ -28,7 +28,7 @@ def embedding_chart(
 ) -> Figure:
     rows = embedding.rows
     codes, names = colouring(dataset, rows, by_group)
-    ids = dataset.ids(rows)
+    ids, labels = dataset.ids(rows), dataset.target.label_columns(dataset.y[rows])[0]
     traces = []
     for code, name in names.items():
         chosen = np.flatnonzero(codes == code)
@@ -40,9 +40,7 @@ def embedding_chart(
                 "x": numbers(embedding.points[chosen, 0]),
                 "y": numbers(embedding.points[chosen, 1]),
                 "customdata": rows[chosen].tolist(),
-                "hovertext": [
-                    f"{text(ids[i], 60)}<br>{text(dataset.class_names[dataset.y[rows[i]]])}" for i in chosen
-                ],
+                "hovertext": [f"{text(ids[i], 60)}<br>{text(str(labels[i]))}" for i in chosen],
                 "hoverinfo": "text",
                 "marker": class_style(code) | {"size": 5 if len(rows) > 400 else 8, "opacity": 0.8},
             }

@@ -44,24 +44,26 @@ def pixel_chart(places: np.ndarray) -> Figure:
 
 
 def distribution_chart(dataset: Dataset, feature: int, profile: FeatureProfile) -> Figure:
-    name, classes = dataset.feature_names[feature], dataset.class_names
+    name, (styles, legend) = dataset.feature_names[feature], dataset.target.legend(profile.y)
+    classes, members = list(legend.values()), [styles == style for style in legend]
     if levels := dataset.categories.get(name):
-        counts = np.zeros((len(classes), len(levels)))
-        np.add.at(counts, (profile.y, profile.values.astype(int)), 1)
+        counts = np.array(
+            [np.bincount(profile.values[rows].astype(int), minlength=len(levels)) for rows in members]
+        )
         common = np.sort(np.argsort(-counts.sum(axis=0))[:_MOST_LEVELS])
         shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
         return heat_map(shares[:, common], classes, [levels[level] for level in common], ".0%")
     boxes = [
         {
             "type": "box",
-            "x": profile.values[profile.y == index].tolist(),
+            "x": profile.values[members[index]].tolist(),
             "y0": index,
             "name": text(label),
             "orientation": "h",
-            "marker": {"color": class_style(index)["color"], "size": 3},
+            "marker": {"color": class_style(style)["color"], "size": 3},
             "hoverinfo": "x",
         }
-        for index, label in enumerate(classes)
+        for index, (style, label) in enumerate(legend.items())
     ]
     title = text(name, 34) + (" (log)" if name in dataset.logged else "")
     return figure(boxes, x=titled(title), y=named_axis(classes, downwards=True), showlegend=False)

@@ -33,6 +33,7 @@ SYMBOLS = ("circle", "triangle-up", "square", "diamond", "x", "cross", "triangle
 BLUE, ORANGE, GREEN, RED = PALETTE[:4]
 GREY, GRID = "#8A939E", "rgba(138,147,158,0.2)"
 RAMP = [[0, "rgba(43,131,201,0.06)"], [1, "rgba(43,131,201,1)"]]
+_ORDERED = ("#3B5FC4", "#4FA8D8", "#C9B43A", "#E8842A", "#CC2F3C")  # from cool to hot
 _LONGEST_NAME = 26
 
 
@@ -47,7 +48,9 @@ def text(name: str, longest: int = _LONGEST_NAME) -> str:
 
 
 def class_style(index: int) -> dict[str, str]:
-    """A class keeps its colour everywhere; past ten, the shape changes too."""
+    """A class keeps its colour everywhere; past ten, the shape changes too. Below zero are ordered steps."""
+    if index < 0:
+        return {"color": _ORDERED[index], "symbol": SYMBOLS[0]}
     return {"color": PALETTE[index % len(PALETTE)], "symbol": SYMBOLS[index // len(PALETTE) % len(SYMBOLS)]}
 
 

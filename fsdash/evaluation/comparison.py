@@ -31,6 +31,9 @@ ARMS = {
     "baseline": "Baseline network, all features",
 }
 _OPTIONAL_ARMS = {"nested", "baseline"}
+# The lead over chance that counts as signal: 1% of noise for each of two arms. Under cross-validation each row
+# both teaches and tests, which can double the variance.
+_SIGNAL_ERRORS = 2.33
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,15 +119,17 @@ def compare(
             float(np.median(seconds)),
             details_of(dataset, folds, outputs[arm]),
         )
+    honest, needed = (
+        ("all", "nested" if nested_ks else "selected"),
+        _SIGNAL_ERRORS * (2**0.5 if nested_ks else 1),
+    )
     return Comparison(
         k=selection.k,
         selected=selection.features.tolist(),
         measure=measure,
         arms=arms,
         pca_lead=scorer.difference(measure, scores["pca"][measure], scores["selected"][measure]),
-        signal=any(
-            scorer.beats_chance(outputs[arm]) for arm in ("all", "nested" if nested_ks else "selected")
-        ),
+        signal=any(scorer.lead_over_chance(outputs[arm]) > needed for arm in honest),
         chance=dataset.target.chance(dataset.y[rows]),
         rows=len(np.unique(rows)),
         groups=None if dataset.split_groups is None else scorer.n_groups,

@@ -61,7 +61,14 @@ def embed(
         return Embedding(title, rows[:0], np.empty((0, 2)), None, available, held_out)
     progress.update(0.1, f"{ALGORITHMS[algorithm]}: {title}")
     points = project(X, algorithm, pipeline.seed, progress.part(0.1, 1))
-    return Embedding(title, rows, points, separation(points, dataset.y[rows]), available, held_out)
+    return Embedding(
+        title,
+        rows,
+        points,
+        separation(points, dataset.target.legend(dataset.y[rows])[0]),
+        available,
+        held_out,
+    )
 
 
 def _view(
@@ -134,6 +141,7 @@ def _umap(X: np.ndarray, start: np.ndarray, seed: int, progress: Progress) -> np
 def separation(points: np.ndarray, y: np.ndarray) -> float:
     from sklearn.neighbors import NearestNeighbors
 
+    y = np.unique(y, return_inverse=True)[1]
     neighbours = NearestNeighbors(n_neighbors=min(_NEIGHBOURS, len(y) - 1)).fit(points).kneighbors()[1]
     voted = np.eye(y.max() + 1)[y[neighbours]].sum(axis=1).argmax(axis=1)
     return float(np.mean([np.mean(voted[y == label] == label) for label in np.unique(y)]))

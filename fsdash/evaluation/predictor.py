@@ -1,6 +1,6 @@
 """The final model: trained on the selection, with all that is needed to prepare new rows for it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from fsdash.evaluation.pipeline import FoldPipeline
 from fsdash.models.table import Fitted
 from fsdash.progress import Progress
 from fsdash.selection.selection import Selection
-from fsdash.validation import are_indices
+from fsdash.validation import are_indices, are_numbers
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +19,9 @@ class Predictor:
     features: list[int]  # best first
     preparation: Preparation  # whose `source` counts along `features`
     model: Fitted
+    reference: dict[str, np.ndarray] = field(
+        default_factory=dict
+    )  # what the target keeps of the training rows
 
     def outputs(self, X: np.ndarray) -> np.ndarray:
         """From the predictor's features, as a data set holds them."""
@@ -33,7 +36,15 @@ class Predictor:
             len(dataset.categories.get(dataset.feature_names[feature], ())) for feature in self.features
         ]
         inputs = len(self.preparation.source)
-        return self.preparation.suits(levels) and self.model.has_shape(inputs, dataset.target.n_outputs)
+        target = dataset.target
+        if not (self.preparation.suits(levels) and self.model.has_shape(inputs, target.n_outputs)):
+            return False
+        outputs = np.zeros((dataset.n_rows, target.n_outputs))
+        return (
+            set(self.reference) == set(target.reference(dataset.y, outputs))
+            and all(are_numbers(each, each.size) for each in self.reference.values())
+            and bool(target.predictions(outputs[:1], self.reference, None))
+        )
 
 
 def train_predictor(pipeline: FoldPipeline, selection: Selection, progress: Progress) -> Predictor:
@@ -43,4 +54,6 @@ def train_predictor(pipeline: FoldPipeline, selection: Selection, progress: Prog
         pipeline.preparation.only(np.sort(features)),
     )
     place = np.argsort(features)[np.searchsorted(np.sort(features), preparation.source)]
-    return Predictor(features.tolist(), replace(preparation, source=place), model)
+    outputs = model.outputs(preparation.transform(pipeline.dataset.X, pipeline.fold.train))
+    reference = pipeline.dataset.target.reference(pipeline.y, outputs)
+    return Predictor(features.tolist(), replace(preparation, source=place), model, reference)

@@ -92,7 +92,7 @@ def reference(experiment: Experiment, progress: Progress) -> Reference:
     outputs = np.hstack(experiment.all(tasks, progress, "Scoring random columns"))
     scorer = dataset.scorer(eval_rows_of(folds), 0)
     everything, *random = (float(scorer.score(experiment.measure, member)[0]) for member in outputs)
-    pair = details_of(dataset, folds, outputs[0]).confused_pair
+    pair = details_of(dataset, folds, outputs[0]).confused_pair if dataset.class_names else []
     return Reference(everything, ks, np.reshape(random, (draws, -1)).mean(axis=0).tolist(), pair)
 
 

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
@@ -70,7 +71,7 @@ def report_html(study: Study) -> str:
         leaderboard=_leaderboard(study),
         classes=[
             f"{name} ({count:,})"
-            for name, count in zip(dataset.class_names, dataset.class_counts, strict=True)
+            for name, count in zip(dataset.class_names, np.bincount(dataset.strata), strict=False)
         ],
         set_aside=set_aside,
         most_names=_MOST_NAMES,

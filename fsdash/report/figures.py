@@ -8,6 +8,7 @@ from fsdash.charts.comparison import confusion_chart, control_chart, interval_ch
 from fsdash.charts.cutoff import curve_chart, score_chart, stability_chart
 from fsdash.charts.embedding import embedding_chart
 from fsdash.charts.features import block_chart, by_class_chart, overlap_chart, pixel_chart
+from fsdash.charts.predictions import pictures
 from fsdash.charts.theme import Figure
 from fsdash.charts.training import search_chart, training_chart
 from fsdash.data.dataset import Dataset
@@ -32,6 +33,7 @@ TEST, CUTOFF, TRUST, ROWS, TRAINING = (
     "Training",
 )
 FEATURES = "Kept features"
+_PICTURED = ("selected", "all")
 
 
 @dataclass(frozen=True)
@@ -64,17 +66,11 @@ def _test(study: Study) -> Iterator[Exhibit]:
     yield Exhibit(
         TEST, "comparison", f"Test {MEASURES[measure].name} of each choice of inputs", build, (7.2, 2.6)
     )
-    for arm in ("selected", "all"):
-        for unit, matrix in comparison.details(arm).confusions.items():
-            build, name = (
-                partial(confusion_chart, matrix, dataset.class_names),
-                f"{'clip-' * (unit == 'clip')}confusion-{arm}",
-            )
-            caption = f"Test {unit}s, shaded by true class."
-            yield Exhibit(
-                TEST, name, f"Confusion: {comparison.title(arm)}", build, _by_classes(dataset), caption
-            )
-    if comparison.details("all").curves:
+    for pair in zip(*(pictures(comparison.details(arm), dataset) for arm in _PICTURED), strict=True):
+        for arm, each in zip(_PICTURED, pair, strict=True):
+            title = f"{each.title}: {comparison.title(arm)}"
+            yield Exhibit(TEST, f"{each.name}-{arm}", title, each.build, _by_classes(dataset), each.caption)
+    if dataset.class_names and comparison.details("all").curves:
         rarer = int(dataset.class_counts.argmin())
         for kind, title, area in (
             ("roc", "ROC curve", "AUC"),
@@ -120,7 +116,7 @@ def _features(study: Study) -> Iterator[Exhibit]:
         shares = block_shares(dataset, kept)
         inches = (7.2, 1.2 + 0.28 * min(len(shares), 20))
         yield Exhibit(FEATURES, "blocks", "Each block's share", partial(block_chart, shares), inches)
-    if by_class is not None:
+    if by_class is not None and dataset.n_classes > 1:
         shown = kept[:_MOST_HEAT_MAP_ROWS]
         build, inches = partial(by_class_chart, dataset, by_class, shown), (7.2, 1.5 + 0.15 * len(shown))
         caption = "Darker is a larger share of that class's output."
@@ -186,5 +182,5 @@ def _papers(study: Study) -> Iterator[Exhibit]:
 
 
 def _by_classes(dataset: Dataset) -> tuple[float, float]:
-    letters = dataset.n_classes * max(map(len, dataset.class_names))
+    letters = dataset.n_classes * max(map(len, dataset.class_names), default=0)
     return SQUARE if dataset.n_classes <= _MOST_NARROW_CLASSES and letters <= _MOST_NARROW_LETTERS else LARGE

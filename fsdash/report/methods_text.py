@@ -53,8 +53,9 @@ class MethodsText:
         categorical = f" ({len(dataset.categories):,} categorical)" if dataset.categories else ""
         extracted = f", extracted from {extraction['kind']}" if extraction else ""
         text = (
-            f"The data had {counted(dataset.n_rows, 'row')} in {dataset.n_classes:,} classes, and "
-            f"{counted(dataset.n_features, 'feature')}{categorical}{extracted}."
+            f"The data had {counted(dataset.n_rows, 'row')} and "
+            f"{counted(dataset.n_features, 'feature')}{categorical}{extracted}. "
+            f"The label was {dataset.target.description(dataset.y)}."
         )
         if dataset.logged:
             text += f" {len(dataset.logged):,} of them were taken as sign(x) log(1 + |x|)."
@@ -87,6 +88,7 @@ class MethodsText:
         balanced = settings.balances(study.dataset.target, study.dataset.y[study.split.train])
         details = [
             f"Adam {self._cite(_SOURCES['adam'])} at a learning rate of {settings.learning_rate:g}",
+            study.dataset.target.loss_name,
             f"{settings.schedule} schedule",
             *[f"dropout {settings.dropout:g}"] * bool(settings.dropout),
             *[f"a group penalty of {settings.penalty:g} on each input's weights"] * bool(settings.penalty),

@@ -14,24 +14,20 @@ _MOST_COUNTED_CLASSES = 10
 
 
 def prediction_table(prediction: Prediction) -> pa.Table:
-    chances, classes = prediction.probabilities, prediction.class_names
-    columns = {
-        "id": pa.array(prediction.row_ids),
-        "predicted": pa.array(classes).take(chances.argmax(axis=1)),
-        **({"label": pa.array(prediction.labels, pa.string())} if prediction.labels else {}),
-    }
-    return pa.table(columns | {f"p({name})": chances[:, index] for index, name in enumerate(classes)})
+    main, *others = prediction.columns.items()
+    columns = [("id", prediction.row_ids), main, *prediction.labels.items(), *others]
+    return pa.table({name: pa.array(values, from_pandas=True) for name, values in columns})
 
 
 def predicted_counts(prediction: Prediction) -> dict[str, int]:
-    counts = Counter(prediction.probabilities.argmax(axis=1).tolist())
-    return {prediction.class_names[index]: count for index, count in counts.most_common()}
+    """Empty for labels other than classes."""
+    return dict(Counter(prediction.columns["predicted"] if prediction.class_names else ()).most_common())
 
 
 def outcome(prediction: Prediction) -> str:
     counts = [f"{count:,} as “{name}”" for name, count in predicted_counts(prediction).items()]
     listed = ", ".join(counts[:_MOST_COUNTED_CLASSES] + ["…"] * (len(counts) > _MOST_COUNTED_CLASSES))
-    predicted = f"Predicted {counted(len(prediction.row_ids), 'row')}: {listed}."
+    predicted = f"Predicted {counted(len(prediction.row_ids), 'row')}{': ' * bool(listed)}{listed}."
     if (score := prediction.score) is None:
         return f"{predicted} The file has no labels that the model knows, so there is no score."
     measures = ", ".join(
@@ -43,15 +39,18 @@ def outcome(prediction: Prediction) -> str:
 
 
 def prediction_summary(prediction: Prediction) -> dict[str, Any]:
-    score = prediction.score
+    score, classes = prediction.score, prediction.class_names
     return {
         "predicted": predicted_counts(prediction),
         "score": score
         and {
             "rows": score.rows,
             **scores_summary(score.measures),
-            "classes": prediction.class_names,
-            "confusion": score.confusion.tolist(),
+            **(
+                {"classes": classes, "confusion": score.details.confusion.astype(int).tolist()}
+                if classes
+                else {}
+            ),
         },
         "notes": prediction.notes,
     }

@@ -9,6 +9,7 @@ import numpy as np
 
 from fsdash.data.dataset import Dataset
 from fsdash.data.preparation import PRESENT
+from fsdash.data.stratify import sample_rows
 from fsdash.errors import InputError
 from fsdash.evaluation.predictor import Predictor
 from fsdash.ingest.joins.label_file import id_columns, read_labels
@@ -18,35 +19,47 @@ from fsdash.progress import Progress
 from fsdash.study import steps
 from fsdash.study.source import file_hash
 from fsdash.study.study import Study
-from fsdash.targets.class_details import confusion_matrix
+from fsdash.study.unit_check import is_in_other_units
 from fsdash.targets.scoring import Interval
 from fsdash.wording import counted, listing
 
-_BLOCK_ROWS = 8192
-# A new column whose mean is this many training deviations away was measured in another way.
-_SHIFTED_DEVIATIONS = 3
-_LEAST_ROWS_FOR_A_MEAN = 10
+_MOST_COMPARED_ROWS = 5_000
 
 
 @dataclass(frozen=True, eq=False)
 class Score:
     rows: int
     measures: dict[str, Interval | None]
-    confusion: np.ndarray
+    details: Any  # the target's
 
 
 @dataclass(frozen=True, eq=False)
 class Prediction:
     row_ids: list[str]
     class_names: list[str]
-    probabilities: np.ndarray  # rows x classes
-    labels: list[str | None] | None  # the file's own
+    columns: dict[str, np.ndarray]  # the target's predictions by name
+    labels: dict[str, Any]  # the file's own, by column; empty where it has none
     score: Score | None  # None without labels that the model knows
     notes: list[str]
 
+    @property
+    def probabilities(self) -> np.ndarray:
+        """Rows x classes."""
+        return np.column_stack([self.columns[f"p({name})"] for name in self.class_names])
 
-def predict(study: Study, file: str | Path, progress: Progress | None = None, **options: Any) -> Prediction:
-    """The file is read as the study's own was, apart from `options`, which are those of `load_dataset`."""
+
+def predict(
+    study: Study,
+    file: str | Path,
+    progress: Progress | None = None,
+    *,
+    at: float | None = None,
+    **options: Any,
+) -> Prediction:
+    """The file is read as the study's own was, apart from `options`, which are those of `load_dataset`.
+
+    Survival is predicted `at` that time, or else at the training rows' median.
+    """
     progress = progress or Progress()
     predictor, dataset = study.run(steps.PREDICTOR, progress.part(0, 0.1)), study.dataset
     rows = _read(study, _names(predictor, dataset), file, options, progress.part(0.1, 0.9))
@@ -54,13 +67,12 @@ def predict(study: Study, file: str | Path, progress: Progress | None = None, **
         raise InputError("The file has no rows to predict. Choose one that holds a table.")
     progress.update(0.9, "Predicting")
     outputs = predictor.outputs(rows.X)
-    notes = [*rows.notes, *_cautions(predictor, dataset, rows)]
+    notes = [*rows.notes, *_cautions(study, predictor, rows)]
     if _is_own_file(study, Path(file)):
         notes.append(f"{CHECK}this is the file that the model learnt from, so any score is optimistic.")
-    score = _score(rows.labels, outputs, dataset) if rows.labels else None
-    return Prediction(
-        rows.row_ids, dataset.class_names, dataset.target.link(outputs), rows.labels, score, notes
-    )
+    columns = dataset.target.predictions(outputs, predictor.reference, at)
+    labels, score = _labels_and_score(rows, outputs, dataset)
+    return Prediction(rows.row_ids, dataset.class_names, columns, labels, score, notes)
 
 
 def write_model(study: Study, file: IO[bytes]) -> None:
@@ -71,7 +83,8 @@ def write_model(study: Study, file: IO[bytes]) -> None:
     levels = zip(columns, preparation.level.tolist(), strict=True)
     arrays: dict[str, Any] = {
         "features": np.array(names),
-        "classes": np.array(dataset.class_names),
+        "classes": np.array(dataset.class_names, dtype=str),
+        "target": np.array(dataset.kind),
         "column": np.array(columns),
         "level": np.array([_level_name(dataset.categories.get(name), level) for name, level in levels]),
         "log": preparation.log | np.isin(columns, dataset.logged),
@@ -80,7 +93,13 @@ def write_model(study: Study, file: IO[bytes]) -> None:
         "scale": preparation.scale,
         "limit": preparation.limit,
     }
-    np.savez(file, allow_pickle=False, **arrays, **predictor.model.shifted(preparation.shift))
+    np.savez(
+        file,
+        allow_pickle=False,
+        **arrays,
+        **predictor.reference,
+        **predictor.model.shifted(preparation.shift),
+    )
 
 
 def _level_name(levels: list[str] | None, level: int) -> str:
@@ -99,9 +118,9 @@ def _read(
     renamed = options.label not in (None, own.get("label"), dataset.label)
     like = replace(dataset, label=str(options.label)) if renamed else dataset
     rows = read_new_rows(file, options, like, names, progress)
-    if renamed and rows.labels is None:
+    if renamed and not _is_labelled(rows):
         raise InputError(f"The file has no labels in a column named {options.label!r}. Check the name.")
-    if rows.labels is None and own.get("labels") and not options.labels:
+    if not _is_labelled(rows) and own.get("labels") and not options.labels:
         # One label file often covers both cohorts. Ids that the study's own rows have too prove nothing.
         ids, options = set(rows.row_ids), replace(options, labels=own["labels"])
         with suppress(InputError):
@@ -115,22 +134,33 @@ def _read(
     return rows
 
 
+def _is_labelled(rows: NewRows) -> bool:
+    return rows.labels is not None or rows.y is not None
+
+
 def _is_own_file(study: Study, path: Path) -> bool:
     found = file_hash(path)
     return found == study.run(steps.LOAD).file_hash if found else str(path) == study.source.path
 
 
-def _cautions(predictor: Predictor, dataset: Dataset, rows: NewRows) -> list[str]:
-    names, preparation, notes = _names(predictor, dataset), predictor.preparation, []
-    gaps = np.isnan(rows.X)
-    if gaps.any():
-        notes.append(f"Filled {counted(int(gaps.sum()), 'missing value')} with the training rows' means.")
-    if blank := int(gaps.all(axis=1).sum()):
+def _cautions(study: Study, predictor: Predictor, rows: NewRows) -> list[str]:
+    dataset, missing, notes = study.dataset, np.isnan(rows.X), []
+    if missing.any():
+        notes.append(f"Filled {counted(int(missing.sum()), 'missing value')} with the training rows' means.")
+    if missing.size and (blank := int(missing.all(axis=1).sum())):
         notes.append(f"{CHECK}there is no value at all in {counted(blank, 'row')}, predicted by guess.")
-    if len(rows.X) >= _LEAST_ROWS_FOR_A_MEAN:
-        shifts = np.abs(preparation.transform(rows.X[:_BLOCK_ROWS]).mean(axis=0))
-        if shifted := [names[place] for place in np.unique(preparation.source[shifts > _SHIFTED_DEVIATIONS])]:
-            notes.append(f"{CHECK}far from the training values, perhaps in other units: {listing(shifted)}.")
+    train = sample_rows(dataset.strata, study.split.train, _MOST_COMPARED_ROWS, 0)
+    known, new = (
+        dataset.X[np.ix_(train, np.array(predictor.features, dtype=int))].T,
+        rows.X[:_MOST_COMPARED_ROWS].T,
+    )
+    columns = zip(_names(predictor, dataset), new, known, strict=True)
+    if apart := [
+        name
+        for name, *both in columns
+        if name not in dataset.categories and is_in_other_units(both[0], both[1], dataset.strata[train])
+    ]:
+        notes.append(f"{CHECK}far from the training values, perhaps in other units: {listing(apart)}.")
     labels = [label for label in rows.labels or [] if label is not None]
     if strange := sorted(set(labels) - set(dataset.class_names)):
         count = counted(int(np.isin(labels, strange).sum()), "row")
@@ -138,12 +168,27 @@ def _cautions(predictor: Predictor, dataset: Dataset, rows: NewRows) -> list[str
     return notes
 
 
-def _score(labels: list[str | None], outputs: np.ndarray, dataset: Dataset) -> Score | None:
-    place: dict[str | None, int] = {name: index for index, name in enumerate(dataset.class_names)}
-    y = np.array([place.get(label, -1) for label in labels])
-    y, outputs = y[y >= 0], outputs[y >= 0]
-    if not len(y):
-        return None
-    scorer = dataset.target.scorer(y, None, np.arange(len(y)))
+def _labels_and_score(
+    rows: NewRows, outputs: np.ndarray, dataset: Dataset
+) -> tuple[dict[str, Any], Score | None]:
+    target = dataset.target
+    if rows.y is not None:
+        y, labels = rows.y, dict(zip(("label", "event"), target.label_columns(rows.y), strict=False))
+        known = ~np.isnan(y.reshape(len(y), -1)).any(axis=1)
+    elif rows.labels:
+        place: dict[str | None, int] = {name: index for index, name in enumerate(dataset.class_names)}
+        y, labels = (
+            np.array([place.get(label, -1) for label in rows.labels]),
+            {"label": np.array(rows.labels, dtype=object)},
+        )
+        known = y >= 0
+    else:
+        return {}, None
+    if not known.any():
+        return labels, None
+    y, outputs = y[known], outputs[known]
+    scorer = target.scorer(y, None, np.arange(len(y)))
     measures = {name: scorer.interval(name, scorer.score(name, outputs)) for name in scorer.measures}
-    return Score(len(y), measures, confusion_matrix(y, outputs.argmax(axis=1), dataset.n_classes))
+    return labels, Score(
+        len(y), measures, target.details_type.of(y, target.link(outputs), np.zeros(len(y), int), None)
+    )

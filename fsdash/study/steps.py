@@ -126,6 +126,8 @@ def _embedding(view: str) -> Step[Embedding]:
 def _recipe(study: Snapshot, progress: Progress) -> RecipeResult:
     if study.settings.recipe is None:
         raise InputError(f"Choose a recipe first: {' or '.join(RECIPES)}.")
+    if not study.dataset.class_names:
+        raise InputError("The papers' experiments are for a label of classes. Choose one, or run no recipe.")
     printed = study.as_printed()
     printed.run(BASELINE, progress.part(0, 0.35))
     comparison = printed.run(COMPARISON, progress.part(0.35, 0.5))

@@ -1,5 +1,6 @@
 """A label that names each row's class. `y` holds indices into `class_names`, and outputs are logits."""
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
@@ -7,7 +8,7 @@ from scipy.special import log_softmax, softmax
 
 from fsdash.errors import InputError
 from fsdash.targets.class_details import ClassDetails
-from fsdash.targets.scoring import RESAMPLES, SIGNAL_ERRORS, Interval, Measure, Scorer, Z
+from fsdash.targets.scoring import RESAMPLES, Interval, Measure, Scorer, Z
 from fsdash.targets.target import Target
 from fsdash.validation import are_indices
 
@@ -20,6 +21,7 @@ _AUC_BINS = 512
 
 class Classes(Target):
     id = "classes"
+    loss_name = "cross-entropy"
     measures: ClassVar = {
         "accuracy": Measure("accuracy", "the share of rows that are classed correctly"),
         "balanced_accuracy": Measure("balanced accuracy", "accuracy with every class counting equally"),
@@ -56,6 +58,23 @@ class Classes(Target):
 
     def chance(self, y: np.ndarray) -> float:
         return 1 / len(np.unique(y))
+
+    def description(self, y: np.ndarray) -> str:
+        return f"one of {self.n_outputs:,} classes"
+
+    def legend(self, y: np.ndarray) -> tuple[np.ndarray, dict[int, str]]:
+        return y, {int(code): self.class_names[code] for code in np.unique(y)}
+
+    def label_columns(self, y: np.ndarray) -> list[np.ndarray]:
+        return [np.array(self.class_names, dtype=object)[y]]
+
+    def predictions(
+        self, outputs: np.ndarray, reference: Mapping[str, np.ndarray], at: float | None
+    ) -> dict[str, np.ndarray]:
+        chances = zip(self.class_names, self.link(outputs).T, strict=True)
+        return {"predicted": self.label_columns(outputs.argmax(axis=1))[0]} | {
+            f"p({name})": p for name, p in chances
+        }
 
     def encoded(self, y: np.ndarray) -> np.ndarray:
         return np.eye(self.n_outputs, dtype=np.float32)[y]
@@ -120,12 +139,11 @@ class _ClassScorer(Scorer):
         )
         return np.clip(wins + (exact - wins[0]) * pairs / max(pairs[0], 1), 0, pairs), pairs
 
-    def beats_chance(self, outputs: np.ndarray) -> bool:
-        """Judged by the spread that guessing would have, where that is larger than the resamples'."""
+    def lead_over_chance(self, outputs: np.ndarray) -> float:
         balanced, chance = self.score("balanced_accuracy", outputs), 1 / len(self._sizes)
         guessing = np.sqrt(chance * (1 - chance) / self.independent_labels())
         error = max(self.widening * self.error("balanced_accuracy", balanced), guessing)
-        return bool(balanced[0] - chance > SIGNAL_ERRORS * error)
+        return float((balanced[0] - chance) / error)
 
     def error(self, measure: str, scores: np.ndarray) -> float:
         """Never below that of independent rows: few groups resample too narrowly."""

@@ -7,8 +7,8 @@ import numpy as np
 from scipy.special import huber
 
 from fsdash.errors import InputError
-from fsdash.targets.scoring import RESAMPLES, SIGNAL_ERRORS, Interval, Measure, Scorer
-from fsdash.targets.target import Target, quantile_bins
+from fsdash.targets.scoring import RESAMPLES, Interval, Measure, Scorer
+from fsdash.targets.target import Target, quantile_bins, ramp_of
 from fsdash.validation import are_numbers
 
 if TYPE_CHECKING:
@@ -40,6 +40,7 @@ class NumberDetails:
 
 class Number(Target):
     id = "number"
+    loss_name = "Huber loss"
     measures: ClassVar = {
         "r2": Measure(
             "R²",
@@ -72,6 +73,12 @@ class Number(Target):
 
     def chance(self, y: np.ndarray) -> float:
         return 0.0
+
+    def description(self, y: np.ndarray) -> str:
+        return f"a number from {y.min():,.6g} to {y.max():,.6g}"
+
+    def legend(self, y: np.ndarray) -> tuple[np.ndarray, dict[int, str]]:
+        return ramp_of(y, 5)
 
     def scaling(self, y: np.ndarray) -> tuple[float, float]:
         fenced = _fenced(y)
@@ -108,12 +115,12 @@ class _NumberScorer(Scorer):
         variance = self.mean(centred**2) - self.mean(centred) ** 2
         return 1 - self.mean(errors**2) / np.where(variance > 1e-12 * variance[0], variance, np.nan)
 
-    def beats_chance(self, outputs: np.ndarray) -> bool:
+    def lead_over_chance(self, outputs: np.ndarray) -> float:
         """By the correlation of ranks, which one outlier can neither make nor hide."""
         first, second = (_standard_ranks(values) for values in (self.y, outputs[:, 0]))
         correlation = self.mean(first * second) - self.mean(first) * self.mean(second)
         error = max(self.widening * float(correlation[1:].std()), self.independent_labels() ** -0.5)
-        return bool(correlation[0] > SIGNAL_ERRORS * error)
+        return float(correlation[0] / error)
 
     def interval(self, measure: str, scores: np.ndarray) -> Interval | None:
         """Errors are skewed, and resampling misses the large ones not yet seen. A log scale allows for that."""

@@ -10,8 +10,6 @@ from scipy import sparse, special
 RESAMPLES = 1_000
 Z = 1.96
 _MOST_GROUPS = 2_000  # more are bundled at random, which leaves the variance as it is
-# Standard errors above chance that count as signal. Two arms get a try, and folds share training rows.
-SIGNAL_ERRORS = 2.75
 
 
 class Interval(NamedTuple):
@@ -104,7 +102,8 @@ class Scorer(Resampler, ABC):
     def score(self, measure: str, outputs: np.ndarray) -> np.ndarray: ...
 
     @abstractmethod
-    def beats_chance(self, outputs: np.ndarray) -> bool: ...
+    def lead_over_chance(self, outputs: np.ndarray) -> float:
+        """In standard errors, which are never less than the spread that guessing would have."""
 
     def independent_labels(self) -> int:
         """A group with one label may be guessed right as a whole."""

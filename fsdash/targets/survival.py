@@ -1,13 +1,14 @@
 """A time to an event, which some rows have not reached. `y` is rows x (time, event), and the output a log risk."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
 from fsdash.errors import InputError
-from fsdash.targets.scoring import RESAMPLES, SIGNAL_ERRORS, Measure, Scorer
-from fsdash.targets.target import Target, quantile_bins
+from fsdash.targets.scoring import RESAMPLES, Measure, Scorer
+from fsdash.targets.target import RAMP_STEPS, Target, quantile_bins, ramp_of
 from fsdash.validation import are_indices, are_numbers
 
 if TYPE_CHECKING:
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 
 RISK_GROUPS = ("Low risk", "Middle risk", "High risk")
 _LEAST_EVENTS = 3
+_GREY = 9  # the style of censored rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,6 +44,7 @@ class SurvivalDetails:
 
 class Survival(Target):
     id = "survival"
+    loss_name = "Cox partial likelihood with Breslow's ties"
     measures: ClassVar = {
         "concordance": Measure(
             "concordance",
@@ -78,6 +81,36 @@ class Survival(Target):
 
     def chance(self, y: np.ndarray) -> float:
         return 0.5
+
+    def description(self, y: np.ndarray) -> str:
+        return f"a survival time, with {int(y[:, 1].sum()):,} events and {int((1 - y[:, 1]).sum()):,} censored rows"
+
+    def legend(self, y: np.ndarray) -> tuple[np.ndarray, dict[int, str]]:
+        """The sooner the event, the higher on the ramp."""
+        styles, names, events = np.full(len(y), _GREY), {}, y[:, 1] == 1
+        if events.any():
+            steps, ranges = ramp_of(y[events, 0], 3)
+            styles[events] = -1 - RAMP_STEPS - steps
+            names = {-1 - RAMP_STEPS - step: f"Event at {name}" for step, name in ranges.items()}
+        return styles, names | ({} if events.all() else {_GREY: "Censored"})
+
+    def reference(self, y: np.ndarray, outputs: np.ndarray) -> dict[str, np.ndarray]:
+        times, hazard = cumulative_hazard(y, outputs[:, 0])
+        return {"times": times, "cumulative_hazard": hazard, "median_time": np.median(y[:, :1], axis=0)}
+
+    def predictions(
+        self, outputs: np.ndarray, reference: Mapping[str, np.ndarray], at: float | None
+    ) -> dict[str, np.ndarray]:
+        times, at = reference["times"], float(reference["median_time"][0]) if at is None else at
+        if not 0 <= at <= times[-1]:
+            raise InputError(
+                f"Survival can be predicted from time 0 to {times[-1]:,.6g}, the last that was observed."
+            )
+        hazard, risk = (
+            np.append(0, reference["cumulative_hazard"])[times.searchsorted(at, "right")],
+            np.exp(outputs[:, 0]),
+        )
+        return {"relative risk": risk, f"survival at {at:.6g}": np.exp(-hazard * risk)}
 
     def encoded(self, y: np.ndarray) -> np.ndarray:
         return np.column_stack([np.unique(y[:, 0], return_inverse=True)[1], y[:, 1]]).astype(np.float32)
@@ -123,13 +156,11 @@ class _SurvivalScorer(Scorer):
         concordance = agreeing.sum() / pairs.sum()
         return concordance + 2 * self.mean(agreeing - concordance * pairs) / pairs.mean()
 
-    def beats_chance(self, outputs: np.ndarray) -> bool:
+    def lead_over_chance(self, outputs: np.ndarray) -> float:
         scores = self.score("concordance", outputs)
         events = self.y[:, 1].mean() * self.independent_labels()
         guessing = (12 * max(events, 1)) ** -0.5
-        return bool(
-            scores[0] - 0.5 > SIGNAL_ERRORS * max(self.widening * self.error("concordance", scores), guessing)
-        )
+        return float((scores[0] - 0.5) / max(guessing, self.widening * self.error("concordance", scores)))
 
 
 def risk_sets(y: np.ndarray, risk: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

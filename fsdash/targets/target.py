@@ -1,7 +1,7 @@
 """All that depends on the kind of label. Other code asks the target, and does not branch on the kind."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -12,6 +12,8 @@ from fsdash.targets.scoring import RESAMPLES, Measure, Scorer
 if TYPE_CHECKING:
     from torch import Tensor
 
+RAMP_STEPS = 5
+
 
 @dataclass(frozen=True)
 class Target(ABC):
@@ -19,6 +21,7 @@ class Target(ABC):
 
     id: ClassVar[str]
     measures: ClassVar[dict[str, Measure]]
+    loss_name: ClassVar[str]
     training_measure: ClassVar[str]  # drawn beside the loss while a network trains
     signal_measure: ClassVar[str]  # whose level by chance is known
     details_type: ClassVar[Any]  # what a comparison stores of each arm's predictions
@@ -49,6 +52,18 @@ class Target(ABC):
     def chance(self, y: np.ndarray) -> float:
         """The `signal_measure` of a model that knows nothing."""
 
+    @abstractmethod
+    def description(self, y: np.ndarray) -> str:
+        """Completes "The label is ..."."""
+
+    @abstractmethod
+    def legend(self, y: np.ndarray) -> tuple[np.ndarray, dict[int, str]]:
+        """How rows are coloured: a style number each, and the styles' names. Negative ones are steps of a ramp."""
+
+    def label_columns(self, y: np.ndarray) -> list[np.ndarray]:
+        """As a table shows the label."""
+        return list(y.reshape(len(y), -1).T)
+
     # Learning
 
     def scaling(self, y: np.ndarray) -> tuple[float, float]:
@@ -71,6 +86,18 @@ class Target(ABC):
     def residuals(self, y: np.ndarray) -> np.ndarray:
         """Rows x outputs, centred: what is left to explain before any feature. Linear methods fit these."""
 
+    # Predicting
+
+    def reference(self, y: np.ndarray, outputs: np.ndarray) -> dict[str, np.ndarray]:
+        """What `predictions` needs to know of the training rows. It is exported with the model."""
+        return {}
+
+    def predictions(
+        self, outputs: np.ndarray, reference: Mapping[str, np.ndarray], at: float | None
+    ) -> dict[str, np.ndarray]:
+        """Columns by name, the main one first."""
+        return {"predicted": outputs[:, 0]}
+
     # Scoring
 
     def link(self, outputs: np.ndarray) -> np.ndarray:
@@ -88,3 +115,15 @@ def quantile_bins(values: np.ndarray, most: int) -> np.ndarray:
     """Bins of equal size, and of at least ten rows. Equal values may be divided, so that no bin is tiny."""
     count = max(1, min(most, len(values) // 10))
     return np.argsort(np.argsort(values, kind="stable")) * count // max(1, len(values))
+
+
+def ramp_of(values: np.ndarray, steps: int) -> tuple[np.ndarray, dict[int, str]]:
+    """Steps of the ramp for ranges of these values, with about as many in each."""
+    edges = np.unique(np.quantile(values, np.arange(1, steps) / steps, method="lower"))
+    ranges = np.unique(np.searchsorted(edges, values), return_inverse=True)[1]
+    styles = np.linspace(-RAMP_STEPS, -1, ranges.max() + 1).round().astype(int)[ranges]
+    ends = {int(style): np.unique(values[styles == style])[[0, -1]] for style in np.unique(styles)}
+    return styles, {
+        style: " to ".join(dict.fromkeys(f"{end:,.6g}" if abs(end) >= 1000 else f"{end:.3g}" for end in pair))
+        for style, pair in ends.items()
+    }

@@ -28,7 +28,7 @@ class Problem:
         return self.model.fit(self.rows, self.settings, progress or Progress())
 
     def beats_chance(self, outputs):
-        return self.data.scorer(np.arange(400, 600)).beats_chance(outputs)
+        return self.data.scorer(np.arange(400, 600)).lead_over_chance(outputs) > 3
 
 
 def test_it_learns_and_predicts_the_same_after_storing(model, kind, tmp_path):

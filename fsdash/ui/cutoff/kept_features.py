@@ -29,7 +29,7 @@ def draw(study: Study, selection: Selection) -> None:
     names = [
         "Kept features",
         *["Blocks"] * bool(dataset.blocks),
-        *["By class"] * (by_class is not None),
+        *["By class"] * (by_class is not None and dataset.n_classes > 1),
         "Stability",
     ]
     with page.open_tab(names, "cutoff tabs") as name:
@@ -97,7 +97,7 @@ def _table(study: Study, selection: Selection) -> None:
             _closer_look(study, int(order[table.index[rows[0]]]), order)
         else:
             text.caption(
-                "Click a feature to see it by class, with its closest substitutes, and to pin or ban it."
+                "Click a feature to see it against the label, with its closest substitutes, and to pin or ban it."
             )
         if (places := pixel_map(dataset, selection.features)) is not None:
             text.strong("Where the kept pixels are")
@@ -129,11 +129,11 @@ def _closer_look(study: Study, feature: int, order: np.ndarray) -> None:
             help="A banned feature is left out of everything, as if the column were dropped.",
             disabled=len(order) == 1,
         )
-    height = min(110 + 26 * dataset.n_classes, 620)
+    height = min(110 + 26 * (dataset.n_classes or 5), 620)
     chart(
         distribution_chart(dataset, feature, profile),
         "distribution",
-        "The feature by class",
+        "The feature against the label",
         height,
         revision=name,
     )

@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
-from fsdash.charts.comparison import confusion_chart
+from fsdash.charts.predictions import pictures
 from fsdash.errors import InputError
 from fsdash.ingest.options import cautions_and_remarks
 from fsdash.report.bundle import in_each_format
@@ -37,24 +37,30 @@ def draw(study: Study) -> None:
         rows = uploader("New rows", f"new rows {study.id}")
     with right:
         labels = uploader("Their labels, if a second file holds them", f"new labels {study.id}")
+    at, reference = None, study.run(steps.PREDICTOR).reference
+    if "times" in reference:
+        last, median = float(reference["times"][-1]), float(reference["median_time"][0])
+        at = st.number_input("Predict survival at the time", 0.0, last, median, format="%g", width=260)
     if rows is None:
         st.session_state.pop(_LAST, None)
         return
-    asked = (study.id, study.name_of(steps.PREDICTOR), rows.file_id, labels and labels.file_id)
+    asked = (study.id, study.name_of(steps.PREDICTOR), rows.file_id, labels and labels.file_id, at)
     if st.session_state.get(_LAST, [None])[0] != asked:
         with st.spinner("Predicting"):
-            st.session_state[_LAST] = asked, _predicted(study, rows, labels)
+            st.session_state[_LAST] = asked, _predicted(study, rows, labels, at)
     if isinstance(answer := st.session_state[_LAST][1], str):
         text.notice(answer, "error")
     else:
         _show(study, answer)
 
 
-def _predicted(study: Study, rows: UploadedFile, labels: UploadedFile | None) -> Prediction | str:
+def _predicted(
+    study: Study, rows: UploadedFile, labels: UploadedFile | None, at: float | None
+) -> Prediction | str:
     with TemporaryDirectory(prefix="fsdash-", ignore_cleanup_errors=True) as aside:
         labels_file = written(labels, Path(aside, "labels")) if labels else None
         try:
-            return predict(study, written(rows, Path(aside, "rows")), labels=labels_file)
+            return predict(study, written(rows, Path(aside, "rows")), at=at, labels=labels_file)
         except InputError as error:
             return str(error)
 
@@ -71,13 +77,13 @@ def _show(study: Study, prediction: Prediction) -> None:
             table_downloads(study, in_each_format("predictions", lambda: table, *table.shape))
         shown = table.slice(0, _MOST_ROWS_SHOWN).select(range(min(table.num_columns, _MOST_COLUMNS_SHOWN)))
         chances = {
-            name: st.column_config.NumberColumn(format="%.3f") for name in shown.column_names if "(" in name
+            name: st.column_config.NumberColumn(format="%.3f") for name in list(prediction.columns)[1:]
         }
         st.dataframe(shown, hide_index=True, column_config=chances, height=min(38 + 35 * shown.num_rows, 320))
         if shown.shape != table.shape:
             text.caption("This is the start of the table. The downloads have all of it.")
     if score:
         with right:
-            figure = confusion_chart(score.confusion, prediction.class_names)
-            chart(figure, "new confusion", "Confusion matrix of the new rows", 370)
+            picture = pictures(score.details, study.dataset)[0]
+            chart(picture.build(), "new rows", f"{picture.title}, of the new rows", 370)
     text.caption(" ".join(remarks))
