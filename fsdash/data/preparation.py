@@ -56,12 +56,10 @@ class Preparation:
         return np.unique(self.source)
 
     def only(self, features: Sequence[int] | np.ndarray) -> "Preparation":
-        """These features' inputs, feature by feature in the order given."""
-        features = np.asarray(features, dtype=np.int64)
-        place = np.full(max(self.source.max(), features.max(initial=0)) + 1, -1)
-        place[features] = np.arange(len(features))
-        chosen = np.flatnonzero(place[self.source] >= 0)
-        return self._picked(chosen[np.argsort(place[self.source[chosen]], kind="stable")])
+        """These features' inputs, feature by feature in the order given. Its own must be in column order."""
+        starts, stops = self.source.searchsorted(features), self.source.searchsorted(features, "right")
+        sizes = stops - starts
+        return self._picked(np.repeat(stops - sizes.cumsum(), sizes) + np.arange(sizes.sum()))
 
     def _picked(self, inputs: np.ndarray) -> "Preparation":
         return Preparation(**{name: values[inputs] for name, values in vars(self).items()})

@@ -28,6 +28,11 @@ class TrainingRows:
     def strata(self) -> np.ndarray:
         return self.target.strata(self.y)
 
+    @property
+    def class_weight(self) -> str | None:
+        """As scikit-learn spells it."""
+        return "balanced" if self.target.is_imbalanced(self.y) else None
+
     def take(self, rows: np.ndarray) -> Self:
         groups = None if self.split_groups is None else self.split_groups[rows]
         return replace(self, X=self.X[rows], y=self.y[rows], split_groups=groups)

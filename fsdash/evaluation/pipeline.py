@@ -148,15 +148,21 @@ class FoldPipeline:
 
     def sweep(self, order: np.ndarray, ks: Sequence[int], progress: Progress) -> np.ndarray:
         """The evaluation rows' outputs (ks x rows x outputs), from models on the first k of `order`."""
-        order = order[: max(ks)]
-        ends = np.cumsum([0, *np.bincount(self.preparation.source, minlength=self.dataset.n_features)[order]])
-        widths = [int(ends[min(k, len(order))]) for k in ks]
+        return self.sweep_runs(order[: max(ks)], [(0, k) for k in ks], progress)
+
+    def sweep_runs(
+        self, features: np.ndarray, runs: Sequence[tuple[int, int]], progress: Progress
+    ) -> np.ndarray:
+        """Likewise from models on each run (start, stop) of `features`."""
+        sizes = np.bincount(self.preparation.source, minlength=self.dataset.n_features)[features]
+        ends = np.cumsum([0, *sizes]).tolist()
+        columns = [slice(ends[start], ends[min(stop, len(features))]) for start, stop in runs]
         sample = sample_rows(self.dataset.strata, self.fold.train, MOST_SWEEP_ROWS, self.seed)
         rows, X = (
-            self._training_rows(self.inputs(sample, order), sample),
-            self.inputs(self.fold.eval_rows, order),
+            self._training_rows(self.inputs(sample, features), sample),
+            self.inputs(self.fold.eval_rows, features),
         )
-        return MODELS[self.config.model].sweep(rows, widths, X, self.config.model_settings, progress)
+        return MODELS[self.config.model].sweep(rows, columns, X, self.config.model_settings, progress)
 
     def _training_rows(self, X: np.ndarray, rows: np.ndarray, inputs: Inputs | None = None) -> TrainingRows:
         """With `inputs`, the fold's rows for early stopping come too."""

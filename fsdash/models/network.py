@@ -1,16 +1,15 @@
 """The small network."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from fsdash.data.training_rows import TrainingRows
+from fsdash.models.table import Arrays
 from fsdash.network.forward import Layer, count_weights, is_network, outputs_of
 from fsdash.network.settings import NetworkSettings
 from fsdash.progress import Progress
-
-Arrays = Mapping[str, np.ndarray]
 
 
 def fit(rows: TrainingRows, settings: NetworkSettings, progress: Progress) -> tuple[Arrays, int, float]:
@@ -25,11 +24,10 @@ def fit(rows: TrainingRows, settings: NetworkSettings, progress: Progress) -> tu
 
 
 def sweep(
-    rows: TrainingRows, widths: Sequence[int], X: np.ndarray, settings: NetworkSettings, progress: Progress
+    rows: TrainingRows, columns: Sequence[slice], X: np.ndarray, settings: NetworkSettings, progress: Progress
 ) -> np.ndarray:
     from fsdash.network.fit import fit_network
 
-    columns = [slice(0, width) for width in widths]
     return fit_network(replace(rows, early_stop=None), settings, progress, columns).network.outputs(X)
 
 

@@ -1,10 +1,11 @@
 """The one list of models. The curve, every arm of a comparison and the export use the same one.
 
-A model's module has `fit`, `sweep`, `outputs`, `shifted` and `is_valid`; see docs/architecture.md.
+Its module has `fit`, `outputs`, `adjusted` and `is_valid`, and `sweep` if it has a quicker way than one by one.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from importlib import import_module
 from typing import Any
 
@@ -14,6 +15,8 @@ from fsdash.data.training_rows import TrainingRows
 from fsdash.progress import Progress
 from fsdash.settings import Settings
 
+Arrays = Mapping[str, np.ndarray]
+
 
 @dataclass(frozen=True, eq=False)
 class Fitted:
@@ -22,13 +25,13 @@ class Fitted:
     model: str
     arrays: dict[str, np.ndarray]
     weights: int
-    seconds_an_epoch: float
+    seconds_an_epoch: float  # of the whole fit, for a model without epochs
 
     def outputs(self, X: np.ndarray) -> np.ndarray:
         """Rows x outputs, from prepared inputs. It needs no torch, so the server can call it."""
         return MODELS[self.model].module.outputs(self.arrays, X)
 
-    def shifted(self, shift: np.ndarray) -> dict[str, np.ndarray]:
+    def shifted(self, shift: np.ndarray) -> Arrays:
         """The arrays of the same model for inputs from which `shift` has not been taken."""
         return MODELS[self.model].module.shifted(self.arrays, shift)
 
@@ -40,7 +43,8 @@ class Fitted:
 class Model:
     id: str  # also its module's name in this package
     title: str
-    settings: str | None  # the study's setting that configures it
+    description: str  # completes "The model was ..."
+    settings: str | None = None  # the study's setting that configures it
     version: int = 1
 
     @property
@@ -48,13 +52,33 @@ class Model:
         return import_module(f"fsdash.models.{self.id}")
 
     def fit(self, rows: TrainingRows, settings: Settings, progress: Progress) -> Fitted:
-        return Fitted(self.id, *self.module.fit(rows, settings, progress))
+        began = time.perf_counter()
+        arrays, weights, seconds = self.module.fit(rows, settings, progress)
+        return Fitted(self.id, dict(arrays), weights, seconds or time.perf_counter() - began)
 
     def sweep(
-        self, rows: TrainingRows, widths: Sequence[int], X: np.ndarray, settings: Settings, progress: Progress
+        self,
+        rows: TrainingRows,
+        columns: Sequence[slice],
+        X: np.ndarray,
+        settings: Settings,
+        progress: Progress,
     ) -> np.ndarray:
-        """Widths x rows of `X` x outputs, from one model on the first so many inputs for each width."""
-        return self.module.sweep(rows, widths, X, settings, progress)
+        """Slices x rows of `X` x outputs, from one model on each slice of the inputs."""
+        if hasattr(self.module, "sweep"):
+            return self.module.sweep(rows, columns, X, settings, progress)
+        swept = []
+        for done, span in enumerate(columns):
+            progress.update(done / len(columns))
+            swept.append(self.fit(replace(rows, X=rows.X[:, span]), settings, progress).outputs(X[:, span]))
+        return np.array(swept)
 
 
-MODELS = {model.id: model for model in (Model("network", "Small network", "small"),)}
+MODELS = {
+    model.id: model
+    for model in (
+        Model("network", "Small network", "a small network", "small"),
+        Model("linear", "Linear", "linear: logistic, ridge or Cox regression, with a mild ridge penalty"),
+        Model("trees", "Boosted trees", "scikit-learn's histogram gradient-boosted trees"),
+    )
+}

@@ -6,6 +6,7 @@ from fsdash.evaluation.comparison import Comparison
 from fsdash.evaluation.embedding import ALGORITHMS
 from fsdash.evaluation.pipeline import MOST_SWEEP_ROWS
 from fsdash.methods.table import METHODS
+from fsdash.models.table import MODELS
 from fsdash.network.settings import NetworkSettings
 from fsdash.papers.recipes import RECIPES
 from fsdash.report.figures import finished_recipes
@@ -143,10 +144,12 @@ class MethodsText:
     def _test(self, comparison: Comparison) -> str:
         study, settings = self._study, self._study.settings.small
         width = settings.sized(len(study.split.train), comparison.k)[0]
+        model = MODELS[study.settings.model].description
+        model += f" with {self._network(settings, width)}" if study.config.model_settings is settings else ""
         resampled = f"{comparison.groups:,} groups" if comparison.groups else "rows"
         tested = counted(max(1, len(study.record.tested)), "selection")
         return (
-            f"A network with {self._network(settings, width)} was retrained on all features, on the top k, on as "
+            f"The model was {model}. It was trained on all features, on the top k, on as "
             "many principal components, on k at random and on the bottom k. These were "
             f"scored on {comparison.rows:,} test rows, with 95% intervals from {RESAMPLES:,} paired "
             f"resamples of the {resampled}. In all, the study scored {tested} on those rows."

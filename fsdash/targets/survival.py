@@ -133,11 +133,11 @@ class Survival(Target):
         log_risk = outputs[:, 0] - np.float64(outputs.max())
         times, _, at_risk = risk_sets(y, np.exp(log_risk))
         mean_risk = (at_risk / risk_sets(y, np.ones(len(y)))[2])[times.searchsorted(y[:, 0])]
-        return _expected_events(y, log_risk) - y[:, 1] * (log_risk - np.log(mean_risk))
+        return expected_events(y, log_risk) - y[:, 1] * (log_risk - np.log(mean_risk))
 
     def residuals(self, y: np.ndarray) -> np.ndarray:
         """Martingale residuals."""
-        return (y[:, 1] - _expected_events(y, np.zeros(len(y)))).astype(np.float32)[:, None]
+        return (y[:, 1] - expected_events(y, np.zeros(len(y)))).astype(np.float32)[:, None]
 
     def scorer(
         self, y: np.ndarray, groups: np.ndarray | None, rows: np.ndarray, resamples: int = RESAMPLES
@@ -180,7 +180,7 @@ def kaplan_meier(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return times, np.cumprod(1 - events / at_risk)
 
 
-def _expected_events(y: np.ndarray, log_risk: np.ndarray) -> np.ndarray:
+def expected_events(y: np.ndarray, log_risk: np.ndarray) -> np.ndarray:
     times, hazard = cumulative_hazard(y, log_risk)
     return hazard[times.searchsorted(y[:, 0])] * np.exp(log_risk, dtype=np.float64)
 

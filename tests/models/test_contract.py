@@ -1,5 +1,7 @@
 """What every row of the model table promises, on every kind of label."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -43,10 +45,20 @@ def test_it_learns_and_predicts_the_same_after_storing(model, kind, tmp_path):
     assert stored.has_shape(4, outputs.shape[1]) and not stored.has_shape(2, outputs.shape[1])
 
 
-def test_a_sweep_gives_each_model_only_its_first_inputs(model, kind):
+def test_a_sweep_gives_each_model_only_its_own_inputs(model, kind):
     problem = Problem(model, kind)
-    swept = problem.model.sweep(problem.rows, [0, 2, 3], problem.X[400:], problem.settings, Progress())
+    swept = problem.model.sweep(
+        problem.rows, [slice(0, 0), slice(0, 2), slice(2, 3)], problem.X[400:], problem.settings, Progress()
+    )
     assert list(map(problem.beats_chance, swept)) == [False, False, True]
+
+
+def test_it_can_take_inputs_that_are_not_centred(model, kind):
+    problem, shift = Problem(model, kind), np.array([0.5, -1, 0.25, 2])
+    fitted, X = problem.fit(), problem.X[400:].astype(float)
+    np.testing.assert_allclose(
+        replace(fitted, arrays=fitted.shifted(shift)).outputs(X + shift), fitted.outputs(X), atol=1e-3
+    )
 
 
 def test_stop_is_obeyed(model, kind):
