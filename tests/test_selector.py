@@ -1,8 +1,11 @@
+from decimal import Decimal
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
 from sklearn import config_context
+from sklearn.datasets import load_diabetes
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import GridSearchCV, GroupKFold, cross_val_score
 from sklearn.pipeline import make_pipeline
@@ -12,6 +15,7 @@ from fsdash import FeatureSelector
 from fsdash.data import stratify
 from fsdash.errors import InputError
 from fsdash.methods.table import METHODS
+from tests.generated import planted_for
 
 
 @pytest.fixture
@@ -118,3 +122,35 @@ def test_groups_reach_the_inner_splits_through_a_pipeline(planted, monkeypatch):
 def test_bad_options_are_explained(options, message, planted):
     with pytest.raises(InputError, match=message):
         FeatureSelector(**options).fit(*planted)
+
+
+def test_many_whole_numbers_are_a_number():
+    X, y = load_diabetes(return_X_y=True, as_frame=True)
+    selector = FeatureSelector(k=2).fit(X, y)
+    assert (selector.target_, list(selector.get_feature_names_out())) == ("number", ["bmi", "s5"])
+    assert FeatureSelector("anova", target="classes").fit(X, y).target_ == "classes"
+
+
+def test_survival_takes_a_record_array():
+    data = planted_for("survival", 300, 10, useful=2)
+    y = np.rec.fromarrays([data.y[:, 1] == 1, data.y[:, 0]], names="dead,days")
+    assert list(FeatureSelector(k="auto").fit(data.X, y).get_support(indices=True)) == [8, 9]
+    with pytest.raises(InputError, match="record array"):
+        FeatureSelector(target="survival").fit(data.X, data.y[:, 0])
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        lambda column: [Decimal(f"{value:.4f}") for value in column],
+        lambda column: ["n.d.", "failed", *map(str, column[2:])],
+        lambda column: 1e9 + column,
+        lambda column: np.append(1e300, column[1:]),
+    ],
+    ids=["decimals", "stray words", "a large offset", "a huge value"],
+)
+def test_awkward_numbers_are_read_as_numbers(spoil, planted):
+    X, y = planted
+    frame = pd.DataFrame(X)
+    frame[3] = spoil(X[:, 3])
+    assert set(FeatureSelector("anova").fit(frame, y).order_[:2]) == {3, 8}
