@@ -1,16 +1,13 @@
 """How much memory this machine has to spare."""
 
-from importlib.util import find_spec
 from pathlib import Path
+
+import psutil
 
 _CONTAINER = Path("/sys/fs/cgroup/memory.max")
 
 
-def free_memory() -> float:
-    if find_spec("psutil") is None:
-        return float("inf")
-    import psutil
-
+def free_memory() -> int:
     free = psutil.virtual_memory().available
     # Inside a container psutil reports the host's memory.
     if _CONTAINER.exists() and (limit := _CONTAINER.read_text().strip()).isdigit():

@@ -1,5 +1,4 @@
 import os
-import signal
 import subprocess
 import sys
 import time
@@ -21,9 +20,8 @@ def sweep(progress=None):
     return study.sweep(progress)
 
 
-def pool_from(monkeypatch, seconds):
-    monkeypatch.setattr(pool, "_COLD_SECONDS", seconds)
-    monkeypatch.setattr(pool, "_WARM_SECONDS", seconds)
+def pool_from(monkeypatch, values):
+    monkeypatch.setattr(pool, "_LEAST_POOLED_VALUES", values)
 
 
 @pytest.fixture
@@ -61,13 +59,22 @@ def process_id(*_):
     return os.getpid()
 
 
-@pytest.mark.parametrize(("free", "pooled"), [(1.5e9, False), (1e12, True)])
+@pytest.mark.parametrize(("free", "pooled"), [(15 * 10**8, False), (10**12, True)])
 def test_a_pool_is_started_only_with_memory_for_it(monkeypatch, free, pooled):
     pool_from(monkeypatch, 0)
     monkeypatch.setattr(joblib, "cpu_count", lambda: 2)
-    monkeypatch.setattr(pool, "_processes", 0)
+    monkeypatch.setattr(pool.multiprocessing, "active_children", list)
     monkeypatch.setattr(pool, "free_memory", lambda: free)
     used = dict(run_tasks(process_id, None, range(4), Progress())).values()
+    assert (os.getpid() not in used) == pooled
+
+
+@pytest.mark.parametrize(
+    ("rows", "tasks", "pooled"), [(150, 30, False), (150, 200, True), (20_000, 10, True)]
+)
+def test_only_large_work_is_pooled(monkeypatch, rows, tasks, pooled):
+    monkeypatch.setattr(joblib, "cpu_count", lambda: 2)
+    used = dict(run_tasks(process_id, (planted(rows), "settings"), range(tasks), Progress())).values()
     assert (os.getpid() not in used) == pooled
 
 
@@ -85,7 +92,7 @@ def test_a_killed_parent_leaves_no_pool_behind():
     script = """
 import os, time
 from fsdash.parallel import pool
-pool._COLD_SECONDS = pool._WARM_SECONDS = 0
+pool._LEAST_POOLED_VALUES = 0
 def task(_, __, ___):
     print(os.getpid(), flush=True)
     time.sleep(600)
@@ -107,7 +114,7 @@ def test_a_cluster_gives_the_same_curve_with_live_progress_though_a_worker_dies(
         if "curve" in live:
             partial.append(fraction)
             if len(partial) == 2:
-                os.kill(next(iter(dask.workers.values())).pid, signal.SIGKILL)
+                psutil.Process(next(iter(dask.workers.values())).pid).kill()
 
     with cluster.connected(dask.scheduler_address):
         assert sweep(Progress(listen)) == expected
