@@ -1,6 +1,5 @@
 """Clips to rows: decodes each, keeps a bounded sample of its trajectories, and runs several at once."""
 
-import os
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -18,16 +17,11 @@ from fsdash.progress import Progress
 
 MAX_THREADS = 8
 PICTURE_TRACKS = 200
-# FFmpeg goes by content, and would otherwise follow a playlist named clip.avi to other files.
-CONTAINERS = "avi,mov,matroska,mpeg,mpegts,mpegvideo,asf,flv,ogg,gif"
 
 
 def clip_items(source: MediaFiles, names: list[str], settings: ClipSettings, progress: Progress) -> Items:
     """In the order of `names`. Only the calling thread touches `progress`."""
-    # The decoder would print its complaints; the list of skipped clips already carries them.
-    os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
     cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)
-    os.environ.setdefault("OPENCV_FFMPEG_CAPTURE_OPTIONS", f"format_whitelist;{CONTAINERS}")
     done = np.zeros(len(names))
     abandoned = threading.Event()
 

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from huggingface_hub import snapshot_download
 from PIL import Image
-from transformers import AutoConfig, AutoImageProcessor, AutoModel
+from transformers import AutoConfig, AutoImageProcessor, AutoModel, ViTImageProcessorPil
 from transformers.utils import logging
 
 from fsdash.errors import InputError
@@ -41,7 +41,12 @@ class Encoder:
         safe: dict[str, Any] = {"trust_remote_code": False, "local_files_only": True}
         config = AutoConfig.from_pretrained(folder, **safe)
         _require_safetensors(folder, config)
-        self._processor = AutoImageProcessor.from_pretrained(folder, backend="pil", **safe)
+        if hasattr(config, "mask_ratio"):  # a masked autoencoder hides patches at random, even at inference
+            config.mask_ratio = 0.0
+        if config.model_type.startswith("dinov3"):  # its own needs torchvision, and has the same settings
+            self._processor = ViTImageProcessorPil.from_pretrained(folder, local_files_only=True)
+        else:
+            self._processor = AutoImageProcessor.from_pretrained(folder, backend="pil", **safe)
         network, loading = AutoModel.from_pretrained(
             folder, config=config, use_safetensors=True, dtype=torch.float32, output_loading_info=True, **safe
         )

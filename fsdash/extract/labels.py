@@ -7,6 +7,7 @@ from pathlib import Path, PurePosixPath
 import pandas as pd
 
 from fsdash.errors import InputError
+from fsdash.extract.source import plain_name
 from fsdash.ingest.item_paths import folder_classes, split_parts, subjects
 from fsdash.ingest.joins.label_file import read_labels
 from fsdash.ingest.names import hint
@@ -47,7 +48,7 @@ def _from_file(names: list[str], path: Path) -> tuple[dict[str, str], dict[str, 
     spellings = _spellings(names)
 
     def item_named(text: str) -> str | None:
-        return spellings.get(text.replace("\\", "/").removeprefix("./"))
+        return spellings.get(plain_name(text))
 
     table = _read(path, header=None)
     # Among words alone a header cannot be told from a row, except that a row names a file.

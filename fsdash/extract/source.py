@@ -3,10 +3,11 @@
 import os
 import shutil
 import tempfile
+import unicodedata
 import zipfile
 import zlib
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from pathlib import Path, PurePosixPath
 from typing import Protocol
 
@@ -15,10 +16,11 @@ from fsdash.errors import InputError
 MAX_ZIP_ENTRIES = 200_000
 MAX_ZIP_BYTES = 50 * 10**9
 MAX_MEMBER_BYTES = 4 * 10**9
+_UTF8_FLAG = 0x800
 
 
 class MediaFiles(Protocol):
-    names: list[str]  # sorted, with forward slashes
+    names: list[str]  # sorted, in the form of `plain_name`
 
     def file(self, name: str) -> AbstractContextManager[Path]:
         """The item as a file on disk. Raises `InputError` with the reason if it cannot be had."""
@@ -41,6 +43,19 @@ def open_source(path: Path, suffixes: frozenset[str]) -> Iterator[MediaFiles]:
         yield _Zip(archive, suffixes)
 
 
+def plain_name(name: str) -> str:
+    """With forward slashes, and with each accent joined to its letter: macOS stores the two apart."""
+    return unicodedata.normalize("NFC", name).replace("\\", "/").removeprefix("./")
+
+
+def _member_name(entry: zipfile.ZipInfo) -> str:
+    """macOS and many tools write UTF-8 without the flag that says so, and zipfile then reads code page 437."""
+    if not entry.flag_bits & _UTF8_FLAG:
+        with suppress(UnicodeError):
+            return entry.filename.encode("cp437").decode()
+    return entry.filename
+
+
 def _wanted(name: str, suffixes: frozenset[str]) -> bool:
     path = PurePosixPath(name)
     hidden = any(part.startswith(".") or part == "__MACOSX" for part in path.parts)
@@ -49,22 +64,23 @@ def _wanted(name: str, suffixes: frozenset[str]) -> bool:
 
 class _Folder:
     def __init__(self, root: Path, suffixes: frozenset[str]) -> None:
-        self._root = root.resolve()
-        names, visited = [], set()
-        for folder, inner, files in os.walk(self._root, followlinks=True):
+        self._paths: dict[str, Path] = {}
+        root, visited = root.resolve(), set()
+        for folder, inner, files in os.walk(root, followlinks=True):
             # Links are followed, but a folder is read once: a loop must end, and copies would leak.
             if (real := Path(folder).resolve()) in visited:
                 inner.clear()
                 continue
             visited.add(real)
             inner.sort(key=lambda name: (Path(folder, name).is_symlink(), name))
-            names += [Path(folder, file).relative_to(self._root).as_posix() for file in files]
-        self.names = sorted(name for name in names if _wanted(name, suffixes))
+            paths = (Path(folder, file) for file in files)
+            self._paths |= {plain_name(str(path.relative_to(root))): path for path in paths}
+        self.names = sorted(name for name in self._paths if _wanted(name, suffixes))
 
     def file(self, name: str) -> AbstractContextManager[Path]:
-        if not (self._root / name).is_file():
+        if not self._paths[name].is_file():
             raise InputError("it is a broken link or not an ordinary file")
-        return nullcontext(self._root / name)
+        return nullcontext(self._paths[name])
 
 
 class _Zip:
@@ -72,7 +88,7 @@ class _Zip:
 
     def __init__(self, archive: zipfile.ZipFile, suffixes: frozenset[str]) -> None:
         self._archive = archive
-        entries = {entry.filename.replace("\\", "/").removeprefix("./"): entry for entry in archive.filelist}
+        entries = {plain_name(_member_name(entry)): entry for entry in archive.filelist}
         self._members = {
             name: entry for name, entry in entries.items() if _wanted(name, suffixes) and not entry.is_dir()
         }

@@ -90,6 +90,22 @@ def test_a_classifier_without_a_pooler_gives_its_class_token(run, folder, tmp_pa
     assert run("images", folder, model=model)[1]["X"] == pytest.approx(expected.numpy(), abs=1e-4)
 
 
+TINY = {"hidden_size": 8, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 8}
+
+
+@pytest.mark.parametrize(("family", "processor"), [("ViTMAE", "ViT"), ("DINOv3ViT", "DINOv3ViT")])
+def test_masked_autoencoders_and_dinov3_give_the_same_rows_each_time(
+    run, folder, tmp_path, family, processor
+):
+    config = getattr(transformers, f"{family}Config")(image_size=64, initializer_range=0.5, **TINY)
+    getattr(transformers, f"{family}Model")(config).save_pretrained(model := tmp_path / "model")
+    settings = {"image_processor_type": f"{processor}ImageProcessor", "size": {"height": 64, "width": 64}}
+    (model / "preprocessor_config.json").write_text(json.dumps(settings))
+    first, second = (run("images", folder, model=str(model))[1]["X"] for _ in range(2))
+    assert first == pytest.approx(second, abs=1e-4)
+    assert first.std(axis=0).max() > 0.01
+
+
 def test_a_model_that_does_not_resize_takes_mixed_sizes(run, folder, resnet, tmp_path):
     model = shutil.copytree(resnet, tmp_path / "model")
     transformers.ConvNextImageProcessorPil(do_resize=False).save_pretrained(model)

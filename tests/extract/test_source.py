@@ -8,6 +8,7 @@ import pytest
 from fsdash.errors import InputError, StorageError
 from fsdash.extract import previews, source
 from fsdash.extract.extract import extract
+from fsdash.extract.labels import label_items
 from fsdash.extract.settings import ClipSettings, ImageSettings
 from fsdash.extract.source import open_source
 from fsdash.progress import Progress
@@ -57,6 +58,22 @@ def test_a_bad_member_gives_its_reason(tmp_path, monkeypatch, content, compressi
     path.write_bytes(path.read_bytes().replace(b"spoil me", b"spoiled!"))
     with open_source(path, PNG) as files, pytest.raises(InputError, match=reason), files.file("a.png"):
         pass
+
+
+def test_accented_names_are_the_same_from_a_mac_and_in_a_zip_without_the_utf8_flag(tmp_path):
+    composed, decomposed = "caf\u00e9.png", "cafe\u0301.png"
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in" / decomposed).write_bytes(b"content")
+    sources = [tmp_path / "in"]
+    for stored in (decomposed.encode(), composed.encode("cp437")):
+        path = zipped(tmp_path / f"{len(sources)}.zip", {"x" * len(stored): b"content"})
+        path.write_bytes(path.read_bytes().replace(b"x" * len(stored), stored))
+        sources.append(path)
+    for path in sources:
+        with open_source(path, PNG) as files, files.file(composed) as file:
+            assert (files.names, file.read_bytes()) == ([composed], b"content")
+    (tmp_path / "labels.csv").write_text(f"file,label\n{decomposed},a\nb.png,b\n", "utf-8")
+    assert label_items([composed, "b.png"], tmp_path / "labels.csv", "in", False).classes[composed] == "a"
 
 
 def test_linked_folders_are_read_once(tmp_path):
