@@ -10,6 +10,7 @@ from typing import Any
 
 from fsdash.errors import InputError
 from fsdash.jobs.tickets import Job, Ticket, follow
+from fsdash.jobs.umap_compile import compile_once
 from fsdash.jobs.worker_process import WorkerProcess
 from fsdash.study import steps
 from fsdash.study.plans import Task
@@ -44,11 +45,14 @@ class JobQueue:
         self._workers: dict[str, WorkerProcess] = {}
         self._last_served: dict[str, int] = {}
         self._counter = count(1)
+        self._compiler = threading.Thread(target=compile_once, daemon=True)
         if shared:
             Store(shared).create()
 
     def warm_up(self) -> None:
         with self._changed:
+            if self._compiler.ident is None:
+                self._compiler.start()
             for lane in _WARM_LANES:
                 self._open_lane(lane)
 

@@ -10,11 +10,10 @@ import sys
 import threading
 import time
 import traceback
-from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import Any
+from typing import IO, Any
 
 from fsdash.errors import Cancelled, FsdashError
 from fsdash.parallel import cluster
@@ -25,99 +24,91 @@ from fsdash.study.storage.store import Store
 from fsdash.study.study import Study
 
 _REPORT_SECONDS = 0.1
-Send = Callable[[dict[str, Any]], None]
+Requests = queue.Queue[tuple[dict[str, Any], threading.Event]]
+
+
+class _Events:
+    """Changes of state leave at once. Progress is merged, and leaves a few times a second."""
+
+    def __init__(self, pipe: IO[str]) -> None:
+        self._pipe, self._lock = pipe, threading.Lock()
+        self._progress: dict[str, Any] = {}
+
+    def report(self, fraction: float, message: str | None, live: dict[str, Any]) -> None:
+        with self._lock:
+            message, live = message or self._progress.get("message"), self._progress.get("live", {}) | live
+            self._progress = {"fraction": fraction, "message": message, "live": live}
+
+    def send(self, event: dict[str, Any] | None = None) -> None:
+        with self._lock:
+            for each in filter(None, (self._progress, event)):
+                print(json.dumps(each), file=self._pipe, flush=True)
+            self._progress = {}
+
+    def keep_sending(self) -> None:
+        while True:
+            time.sleep(_REPORT_SECONDS)
+            self.send()
 
 
 def main(preload: list[str]) -> None:
-    # Libraries print; only events may reach the server's pipe.
-    events = os.fdopen(os.dup(1), "w")
+    # Libraries must not reach the server's pipes. They print, and on Windows SciPy's import would wait
+    # for the read that is pending on standard input.
+    source, events = os.fdopen(os.dup(0)), _Events(os.fdopen(os.dup(1), "w"))
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     os.dup2(2, 1)
-
-    def send(event: dict[str, Any]) -> None:
-        print(json.dumps(event), file=events, flush=True)
-
-    jobs: queue.Queue[tuple[dict[str, Any], threading.Event]] = queue.Queue()
-    threading.Thread(target=_listen, args=(jobs,), daemon=True).start()
+    requests: Requests = queue.Queue()
+    threading.Thread(target=_listen, args=(source, requests), daemon=True).start()
+    threading.Thread(target=events.keep_sending, daemon=True).start()
     for module in preload:
         import_module(module)
     while True:
-        request, stopped = jobs.get()
-        send(_outcome(request, stopped, send))
-        # An idle worker should not sit on a GPU's memory. One that never trained has not loaded torch.
+        events.send(_outcome(*requests.get(), events))
+        # An idle worker should hold no GPU memory. One that never trained has not loaded torch.
         if graphs := sys.modules.get("fsdash.network.graphs"):
             graphs.release_memory()
 
 
-def _listen(jobs: queue.Queue[tuple[dict[str, Any], threading.Event]]) -> None:
+def _listen(source: IO[str], requests: Requests) -> None:
     stopped = threading.Event()
-    # Through a descriptor of its own: a thread blocked on sys.stdin can hang a child process's start.
-    for line in os.fdopen(os.dup(0)):
+    for line in source:
         if not line.endswith("\n"):
             break
         if (request := json.loads(line)) == "stop":
             stopped.set()
         else:
             stopped = threading.Event()
-            jobs.put((request, stopped))
+            requests.put((request, stopped))
     os._exit(0)
 
 
-def _outcome(request: dict[str, Any], stopped: threading.Event, send: Send) -> dict[str, Any]:
+def _outcome(request: dict[str, Any], stopped: threading.Event, events: _Events) -> dict[str, Any]:
+    progress = Progress(events.report, stopped.is_set)
     try:
         if "function" in request:
-            resolve_name(request["function"])(
-                *request["arguments"], Progress(_Reporter(send), stopped.is_set)
-            )
+            resolve_name(request["function"])(*request["arguments"], progress)
         else:
-            _run_tasks(request, stopped, send)
+            _run_tasks(request, progress, events)
+        return {"state": "done"}
     except Cancelled:
         return {"state": "stopped"}
     except FsdashError as error:
-        return {"state": "failed", "error": str(error)}
+        cause = str(error)
     except MemoryError:
-        return {
-            "state": "failed",
-            "error": "This step ran out of memory. Close other programs, or use less data.",
-        }
+        cause = "This step ran out of memory. Close other programs, or use less data."
     except Exception as error:
         traceback.print_exc()
-        return {
-            "state": "failed",
-            "error": f"Unexpected error ({error!r}). The server's terminal has the details.",
-        }
-    return {"state": "done"}
+        cause = f"Unexpected error ({error!r}). The server's terminal has the details."
+    return {"state": "failed", "error": cause}
 
 
-def _run_tasks(request: dict[str, Any], stopped: threading.Event, send: Send) -> None:
+def _run_tasks(request: dict[str, Any], progress: Progress, events: _Events) -> None:
     shared = Store(Path(request["shared"])) if request["shared"] else None
     study = Study(Path(request["folder"]), Record.from_dict(request["record"]), shared)
     with cluster.connected(request["scheduler"]):
         for index, task in enumerate(request["tasks"]):
-            send({"task": index})
-            Task(**task).run(study, Progress(_Reporter(send), stopped.is_set))
-
-
-class _Reporter:
-    """Passes progress on a few times a second, and at once when it is of a new kind."""
-
-    def __init__(self, send: Send) -> None:
-        self._send, self._sent_at = send, 0.0
-        self._message: str | None = None
-        self._sent_message: str | None = None
-        self._live: dict[str, Any] = {}
-
-    def __call__(self, fraction: float, message: str | None, live: dict[str, Any]) -> None:
-        self._message = message or self._message
-        self._live |= live
-        # "Training, epoch 3" and "Training, epoch 4" are of one kind.
-        kind = self._message and self._message.split(",")[0]
-        if (
-            kind != self._sent_message
-            or "curve" in live
-            or time.monotonic() - self._sent_at > _REPORT_SECONDS
-        ):
-            self._send({"fraction": fraction, "message": self._message, "live": self._live})
-            self._sent_at, self._sent_message, self._live = time.monotonic(), kind, {}
+            events.send({"task": index})
+            Task(**task).run(study, progress)
 
 
 if __name__ == "__main__":

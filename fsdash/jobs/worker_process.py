@@ -28,7 +28,9 @@ class WorkerProcess:
             stdout=subprocess.PIPE,
             text=True,
             env={**BRIEF_SPIN, **os.environ, "PYTHONPATH": os.pathsep.join(paths)},
-            start_new_session=True,  # Ctrl-C is for the server; the worker follows when its input closes
+            # Ctrl-C is for the server; the worker follows when its input closes.
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0),
         )
 
     def send(self, message: Any) -> None:

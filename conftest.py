@@ -1,0 +1,5 @@
+"""The servers that tests start do not compile UMAP in the background."""
+
+import os
+
+os.environ.setdefault("FSDASH_COMPILE_AHEAD", "0")
