@@ -15,12 +15,15 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from fsdash.data.split import MAIN, NO_ROWS, Fold
 from fsdash.errors import InputError
-from fsdash.evaluation.nested_cv import validation_curve
+from fsdash.evaluation.nested_cv import chosen_k, validation_curve
 from fsdash.evaluation.pipeline import FitConfig, FoldPipeline
 from fsdash.ingest.in_memory import dataset_of
 from fsdash.methods.table import method_named
 from fsdash.network.settings import NetworkSettings
 from fsdash.progress import Progress
+from fsdash.study.settings import StudySettings
+
+_RATE = StudySettings.controls()["fdr"]
 
 
 class FeatureSelector(SelectorMixin, BaseEstimator):
@@ -35,6 +38,7 @@ class FeatureSelector(SelectorMixin, BaseEstimator):
     baseline : the baseline network's settings by name, for "contribution" and "magnitude".
     device : "auto", "cpu", "cuda" or "mps".
     target : "auto", "classes", "number" or "survival", for which y is a record array of event and time.
+    fdr : a false discovery rate, which then sets how many features are kept in place of k. That may be none.
 
     Attributes
     ----------
@@ -55,6 +59,7 @@ class FeatureSelector(SelectorMixin, BaseEstimator):
         baseline: Mapping[str, Any] | None = None,
         device: str = "auto",
         target: str = "auto",
+        fdr: float | None = None,
     ) -> None:
         self.method = method
         self.k = k
@@ -63,6 +68,7 @@ class FeatureSelector(SelectorMixin, BaseEstimator):
         self.baseline = baseline
         self.device = device
         self.target = target
+        self.fdr = fdr
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
         """`X` may have missing values, and a DataFrame text columns. Inner splits keep each of `groups` whole."""
@@ -73,7 +79,9 @@ class FeatureSelector(SelectorMixin, BaseEstimator):
         pipeline = FoldPipeline(dataset, Fold(MAIN, np.arange(dataset.n_rows), NO_ROWS), config)
         self.ranking_ = ranking = pipeline.ranking(Progress())
         self.order_, self.scores_ = ranking.order, ranking.scores
-        self.k_ = min(_chosen_k(pipeline) if self.k == "auto" else int(self.k), dataset.n_features)
+        self.k_ = min(
+            _automatic_k(pipeline) if self.k == "auto" or self.fdr else int(self.k), dataset.n_features
+        )
         return self
 
     def _config(self) -> FitConfig:
@@ -90,6 +98,7 @@ class FeatureSelector(SelectorMixin, BaseEstimator):
             NetworkSettings.from_dict(self.baseline or {}),
             seed=int(self.random_state if given else random.randint(2**31)),  # type: ignore[arg-type]
             device=self.device,
+            **({} if self.fdr is None else {"chosen_rule": "fdr", "fdr": _RATE.checked(self.fdr)}),
         )
 
     def _get_support_mask(self) -> np.ndarray:
@@ -104,10 +113,10 @@ class FeatureSelector(SelectorMixin, BaseEstimator):
         return tags
 
 
-def _chosen_k(pipeline: FoldPipeline) -> int:
+def _automatic_k(pipeline: FoldPipeline) -> int:
     dataset, rule = pipeline.dataset, pipeline.config.rule
     if not rule.needs_curve:
-        return rule.select(pipeline.evidence(Progress())).k
+        return chosen_k(None, pipeline, Progress())
     # A class with one row or group cannot be both learnt and checked, so it plays no part in choosing k.
     split_groups = np.arange(dataset.n_rows) if dataset.split_groups is None else dataset.split_groups
     counts = np.bincount(np.unique([dataset.strata, split_groups], axis=1)[0])
@@ -122,6 +131,4 @@ def _chosen_k(pipeline: FoldPipeline) -> int:
         rows = counts[dataset.strata] > 1
         groups = None if dataset.groups is None else dataset.groups[rows]
         dataset = replace(dataset, X=dataset.X[rows], y=dataset.y[rows], groups=groups)
-    return rule.select(
-        pipeline.evidence(Progress(), validation_curve(dataset, pipeline.config, Progress()))
-    ).k
+    return chosen_k(validation_curve(dataset, pipeline.config, Progress()), pipeline, Progress())

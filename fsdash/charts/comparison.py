@@ -22,7 +22,7 @@ from fsdash.evaluation.control import ShuffledControl
 from fsdash.targets.table import MEASURES
 
 ARM_COLOURS = dict(
-    zip(("selected", "pca", "all", "bottom", "random", "nested", "baseline"), PALETTE, strict=False)
+    zip(("selected", "pca", "all", "bottom", "random", "nested", "baseline", "pinned"), PALETTE, strict=False)
 )
 _MOST_LABELLED_CLASSES = 12
 

@@ -10,6 +10,7 @@ from fsdash.data.chunks import spans
 from fsdash.data.dataset import Dataset
 from fsdash.data.scaling import fit_scaling, signed_log
 from fsdash.errors import InputError
+from fsdash.settings import Settings, setting
 from fsdash.validation import are_indices, are_numbers
 
 # The `level` of an input that holds a number, and of one that says whether there is a value.
@@ -19,6 +20,30 @@ _FITTED_CELLS = 1 << 22
 _MISSING_BY_CHANCE = 0.01
 
 Inputs = dict[str, np.ndarray]  # some of a preparation's inputs, by field
+
+
+@dataclass(frozen=True)
+class PreparationSettings(Settings):
+    scaling: str = setting(
+        "robust",
+        "Scaling",
+        "Robust takes logarithms of skewed columns, clips outliers and marks missing values that follow the label. "
+        "Plain only standardises.",
+        choices=("robust", "plain"),
+    )
+    imputation: str = setting(
+        "mean",
+        "Missing values become",
+        "The training mean; or, where missing means below detection, the training rows' 1st percentile.",
+        choices=("mean", "lowest"),
+    )
+    most_missing: float = setting(
+        1.0,
+        "Most missing",
+        "Leave out a feature that is missing in a larger share of the training rows.",
+        low=0,
+        high=1,
+    )
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,16 +63,20 @@ class Preparation:
     shift: np.ndarray
 
     @classmethod
-    def fit(cls, dataset: Dataset, rows: np.ndarray, robust: bool = True) -> "Preparation":
-        strata = dataset.target.strata(dataset.y[rows]) if robust else None
+    def fit(
+        cls, dataset: Dataset, rows: np.ndarray, settings: PreparationSettings | None = None
+    ) -> "Preparation":
+        settings, strata = settings or PreparationSettings(), dataset.target.strata(dataset.y[rows])
         parts = [
             part
             for span in spans(dataset.n_features, len(rows), _FITTED_CELLS)
-            for part in _fit_inputs(dataset, rows, span, strata)
+            for part in _fit_inputs(dataset, rows, span, strata, settings)
         ]
         fields = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
         if not len(fields["source"]):
-            raise InputError("No column varies among the training rows. Add one that does, or more rows.")
+            raise InputError(
+                "No column varies among the training rows. Add one, add rows, or allow more missing values."
+            )
         return cls(**fields)._picked(np.argsort(fields["source"], kind="stable"))
 
     @property
@@ -114,21 +143,24 @@ class Preparation:
 
 
 def _fit_inputs(
-    dataset: Dataset, rows: np.ndarray, span: slice, strata: np.ndarray | None
+    dataset: Dataset, rows: np.ndarray, span: slice, strata: np.ndarray, settings: PreparationSettings
 ) -> Iterator[Inputs]:
-    """For a run of features. Without `strata`, they are plainly standardised."""
+    """For a run of features."""
     features, columns = np.arange(span.start, span.stop), np.ascontiguousarray(dataset.X[rows, span].T)
     missing, categorical = np.isnan(columns), dataset.categorical[span]
-    varies = np.fmax.reduce(columns, axis=1) > np.fmin.reduce(columns, axis=1)
+    robust, allowed = settings.scaling == "robust", missing.mean(axis=1) <= settings.most_missing
+    varies = allowed & (np.fmax.reduce(columns, axis=1) > np.fmin.reduce(columns, axis=1))
     for place in np.flatnonzero(categorical & varies):
         yield _levels(features[place], columns[place][~missing[place]])
     numbers = ~categorical & varies
     loggable = ~np.isin(features[numbers], dataset.columns_named(dataset.logged))
-    scaling = fit_scaling(columns if numbers.all() else columns[numbers], loggable, strata is not None)
+    scaling = fit_scaling(
+        columns if numbers.all() else columns[numbers], loggable, robust, settings.imputation == "lowest"
+    )
     fitted = _inputs(features[numbers], NUMERIC, **scaling._asdict())
     yield {name: values[scaling.scale > 0] for name, values in fitted.items()}
-    partly = np.flatnonzero(missing.any(axis=1) & ~missing.all(axis=1))
-    if strata is not None and len(partly):
+    partly = np.flatnonzero(allowed & missing.any(axis=1) & ~missing.all(axis=1))
+    if robust and len(partly):
         marked = partly[~varies[partly] | _follows_label(missing[partly], strata)]
         share = 1 - missing[marked].mean(axis=1)
         size = (share * (1 - share)) ** -0.5

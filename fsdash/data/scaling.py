@@ -26,8 +26,11 @@ def signed_log(values: np.ndarray) -> np.ndarray:
     return np.sign(values) * np.log1p(np.abs(values))
 
 
-def fit_scaling(columns: np.ndarray, loggable: np.ndarray, robust: bool) -> Scaling:
-    """`columns` is columns x rows, and is overwritten. Without `robust` this is plain standardisation."""
+def fit_scaling(columns: np.ndarray, loggable: np.ndarray, robust: bool, fill_low: bool) -> Scaling:
+    """`columns` is columns x rows, and is overwritten. Without `robust` this is plain standardisation.
+
+    A missing value stands for `mean`, which with `fill_low` is the 1st percentile instead.
+    """
     ordered = np.sort(columns[:, :: -(-columns.shape[1] // _SORTED_ROWS)], axis=1)  # missing values go last
     log = loggable & robust & _is_skewed(ordered)
     columns[log], ordered[log] = signed_log(columns[log]), signed_log(ordered[log])
@@ -35,9 +38,13 @@ def fit_scaling(columns: np.ndarray, loggable: np.ndarray, robust: bool) -> Scal
     # From the median, so that a large offset costs no precision. A column that the sample missed has none.
     median = np.where(np.isnan(median), np.fmin.reduce(columns, axis=1), median)
     columns -= median[:, None]
-    known = ~np.isnan(columns)
-    count = np.maximum(known.sum(axis=1), 1)
-    np.copyto(columns, 0, where=~known)
+    missing, rows = np.isnan(columns), columns.shape[1]
+    filled, count = fill_low & missing.any(axis=1), np.maximum(rows - missing.sum(axis=1), 1)
+    fill = filled * np.nan_to_num(
+        _between(ordered, 0 * count, (~np.isnan(ordered)).sum(axis=1) - 1, 0.01) - median
+    )
+    np.copyto(columns, fill[:, None], where=missing)
+    count[filled] = rows
     reach = np.where((high > low) & robust, _FENCE * (high - low), np.inf)
     low, high = np.fmin(low - median - reach, 0), np.fmax(high - median + reach, 0)
     fenced = np.clip(
@@ -53,9 +60,14 @@ def fit_scaling(columns: np.ndarray, loggable: np.ndarray, robust: bool) -> Scal
     limit = np.maximum(allowed * deviation, 1.001 * extreme)
     np.clip(columns, (mean - limit)[:, None], (mean + limit)[:, None], out=fenced, casting="same_kind")
     clipped_mean, scale = _moments(fenced, count)
+    zero = np.where(filled, np.maximum(fill, mean - limit), mean)
     unit = np.where(scale > 0, scale, 1)
     return Scaling(
-        log, median + mean, scale, limit / unit, (clipped_mean - mean) * count / known.shape[1] / unit
+        log,
+        median + zero,
+        scale,
+        (limit + abs(mean - zero)) / unit,
+        (clipped_mean - zero) * count / rows / unit,
     )
 
 

@@ -25,12 +25,13 @@ ARMS = {
     "all": "All features",
     "selected": "Top {}",
     "nested": "Whole procedure ({} kept)",
+    "pinned": "The {} pinned alone",
     "pca": "PCA, {} components",
     "random": "Random {}",
     "bottom": "Bottom {}",
     "baseline": "Baseline network, all features",
 }
-_OPTIONAL_ARMS = {"nested", "baseline"}
+_OPTIONAL_ARMS = {"nested", "pinned", "baseline"}
 # The lead over chance that counts as signal: 1% of noise for each of two arms. Under cross-validation each row
 # both teaches and tests, which can double the variance.
 _SIGNAL_ERRORS = 2.33
@@ -64,6 +65,7 @@ class Comparison:
     rows: int
     groups: int | None
     device: str  # in words
+    added: Interval | None = None  # the selection minus its pinned features alone, in `measure`
 
     def details(self, arm: str) -> Any:
         """For code that knows the kind of label."""
@@ -77,6 +79,7 @@ class Comparison:
         return (
             self.measure in target.measures
             and set(ARMS) - _OPTIONAL_ARMS <= set(self.arms) <= set(ARMS)
+            and (self.added is None or "pinned" in self.arms)
             and are_ks([self.k], dataset, least=0)
             and are_indices(self.selected, dataset.n_features)
             and all(
@@ -102,7 +105,11 @@ def compare(
     from fsdash.network.device import describe_device
 
     folds, dataset, measure = experiment.split.test_folds, experiment.dataset, experiment.measure
-    works = [partial(_fold_arms, selection.k, nested_ks[i] if nested_ks else None) for i in range(len(folds))]
+    pinned = 0 < selection.evidence.n_pinned < selection.k
+    works = [
+        partial(_fold_arms, selection.k, pinned, nested_ks[i] if nested_ks else None)
+        for i in range(len(folds))
+    ]
     by_fold = experiment.all(list(zip(folds, works, strict=True)), progress, "Retraining and testing")
     rows = eval_rows_of(folds)
     scorer = dataset.scorer(rows)
@@ -129,16 +136,19 @@ def compare(
         measure=measure,
         arms=arms,
         pca_lead=scorer.difference(measure, scores["pca"][measure], scores["selected"][measure]),
-        signal=any(scorer.lead_over_chance(outputs[arm]) > needed for arm in honest),
+        signal=any(scorer.beats_chance(outputs[arm], needed) for arm in honest),
         chance=dataset.target.chance(dataset.y[rows]),
         rows=len(np.unique(rows)),
         groups=None if dataset.split_groups is None else scorer.n_groups,
+        added=scorer.difference(measure, scores["selected"][measure], scores["pinned"][measure])
+        if pinned
+        else None,
         device=describe_device(experiment.main.device),
     )
 
 
 def _fold_arms(
-    k: int, nested_k: int | None, pipeline: FoldPipeline, progress: Progress
+    k: int, pinned: bool, nested_k: int | None, pipeline: FoldPipeline, progress: Progress
 ) -> dict[str, Outcome]:
     quiet, candidates = progress.quiet(), pipeline.candidates
     evidence = pipeline.evidence(quiet)
@@ -149,6 +159,7 @@ def _fold_arms(
         "nested": None if nested_k is None else evidence.cut(nested_k).features,
         "random": np.random.default_rng([pipeline.seed, 1]).permutation(candidates)[: selection.k],
         "bottom": selection.bottom,
+        "pinned": evidence.cut(0).features if pinned else None,
     }
     arms, known = {}, {}
     for arm, chosen in features.items():
@@ -177,6 +188,9 @@ def tested_baseline(pipeline: FoldPipeline, progress: Progress) -> Outcome:
 
 def details_of(dataset: Dataset, folds: list[Fold], outputs: np.ndarray) -> Any:
     rows, target = eval_rows_of(folds), dataset.target
-    repeat = np.concatenate([np.full(len(fold.eval_rows), fold.repeat) for fold in folds])
     clips = None if dataset.clips is None else dataset.clips[rows]
-    return target.details_type.of(dataset.y[rows], target.link(outputs), repeat, clips)
+    return target.details_type.of(dataset.y[rows], target.link(outputs), repeats_of(folds), clips)
+
+
+def repeats_of(folds: list[Fold]) -> np.ndarray:
+    return np.concatenate([np.full(len(fold.eval_rows), fold.repeat) for fold in folds])

@@ -9,7 +9,7 @@ from fsdash.data.dataset import Dataset
 from fsdash.data.split import Fold, Split, SplitSettings, eval_rows_of, make_folds
 from fsdash.evaluation.folds import Experiment
 from fsdash.evaluation.pipeline import FoldPipeline
-from fsdash.evaluation.sweep import k_grid, score_curve, sweep_fold
+from fsdash.evaluation.sweep import measured_ks, score_curve, sweep_fold
 from fsdash.progress import Progress
 from fsdash.targets.table import MEASURES
 
@@ -52,7 +52,7 @@ class ShuffledControl:
 
 
 def shuffled_control(experiment: Experiment, progress: Progress) -> ShuffledControl:
-    split, ks = experiment.split, k_grid(experiment.main)
+    split, ks = experiment.split, measured_ks(experiment.main)
     # The score needs no test rows, so each task's "fold" is just every other row.
     rows = Fold("control", split.untested, split.validation)
     tasks = [(rows, partial(_procedure, split, ks, shuffle)) for shuffle in range(SHUFFLES + 1)]
@@ -67,6 +67,8 @@ def _procedure(
 ) -> tuple[int, float]:
     """Rank, sweep and choose k, which is returned with its score. Shuffle 0 leaves the labels as they are."""
     dataset, rows, config = whole.dataset, whole.fold.train, whole.config
+    if config.rule.needs_decoys:  # they are a control of their own, and ten times the work
+        config = replace(config, chosen_rule=None)
     if shuffle:
         dataset = replace(dataset, y=shuffled_labels(dataset, rows, [whole.seed, shuffle]))
     folds = make_folds(dataset, rows, _FOLDS, whole.seed) if split.folds else split.validation_folds

@@ -7,6 +7,7 @@ from fsdash.wording import spread
 
 # An interval that reaches further than this cannot vouch for "as good as".
 _TOLERABLE_LOSS = 0.05
+_ABOVE_CHANCE = " An interval does lie above chance, but noise does that too often when two models get a try."
 
 
 def finding(comparison: Comparison, target: Target, control: ShuffledControl | None = None) -> str:
@@ -18,11 +19,14 @@ def finding(comparison: Comparison, target: Target, control: ShuffledControl | N
     }
     if not signal:
         rival = "shuffled labels" if comparison.signal else f"chance ({measure.text(comparison.chance)})"
-        return (
-            f"No evidence of signal: {measure.name} is {score.get('nested', score['selected'])} with the selection "
-            f"and {score['all']} with all features, which cannot be told from {rival}, so do not rely on this "
-            "selection."
+        honest = "nested" if "nested" in arms else "selected"
+        above = any(
+            (ends := arms[arm].measures[name]) and ends.low > comparison.chance for arm in (honest, "all")
         )
+        return (
+            f"No evidence of signal: {measure.name} is {score[honest]} with the selection and {score['all']} with "
+            f"all features, which cannot be told from {rival}, so do not rely on this selection."
+        ) + _ABOVE_CHANCE * (above and not comparison.signal)
     subject = {"0": "A model with no features reaches", "1": f"The best feature of {count:,} reaches"}.get(
         kept := spread(arms["selected"].ks), f"The top {kept} of {count:,} features reach"
     )
@@ -40,6 +44,10 @@ def finding(comparison: Comparison, target: Target, control: ShuffledControl | N
         text += f"; PCA does better ({score['pca']}), but needs every feature"
     elif lead and lead.high < 0:
         text += f"; PCA of the same size does worse ({score['pca']})"
+    if added := comparison.added:
+        change = f"{'adds' if added.value > 0 else 'costs'} {measure.lead(added.value)}"
+        text += f". The pinned features alone reach {score['pinned']}, so the rest {change}"
+        text += ", which is within noise" * (added.low <= 0 <= added.high)
     if "nested" in arms:
         text += (
             f". That k was chosen on the same rows, so report the whole procedure: {score['nested']}, "

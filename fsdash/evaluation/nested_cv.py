@@ -8,9 +8,10 @@ import numpy as np
 from fsdash.data.dataset import Dataset
 from fsdash.data.split import NO_ROWS, SHARES, Fold, Split, SplitSettings, make_folds, shortfall
 from fsdash.data.stratify import stratified_split
+from fsdash.evaluation.decoys import rank_with_decoys
 from fsdash.evaluation.folds import Experiment
 from fsdash.evaluation.pipeline import FitConfig, FoldPipeline
-from fsdash.evaluation.sweep import k_grid, score_curve, sweep, sweep_fold
+from fsdash.evaluation.sweep import measured_ks, score_curve, sweep, sweep_fold
 from fsdash.progress import Progress
 from fsdash.selection.curve import Curve, are_ks
 
@@ -38,16 +39,18 @@ def validation_curve(dataset: Dataset, config: FitConfig, progress: Progress) ->
 def nested_choice(experiment: Experiment, progress: Progress) -> NestedChoice:
     outer, message = experiment.split.folds, "Choosing k inside each fold"
     curves = _inner_curves(experiment, progress, message) if experiment.config.rule.needs_curve else {}
-    tasks = [(fold, partial(_chosen_k, curves.get(fold))) for fold in outer]
+    tasks = [(fold, partial(chosen_k, curves.get(fold))) for fold in outer]
     return NestedChoice(experiment.all(tasks, progress.quiet() if curves else progress, message))
 
 
-def _chosen_k(curve: Curve | None, pipeline: FoldPipeline, progress: Progress) -> int:
-    return pipeline.config.rule.select(pipeline.evidence(progress, curve)).k
+def chosen_k(curve: Curve | None, pipeline: FoldPipeline, progress: Progress) -> int:
+    rule = pipeline.config.rule
+    decoys = rank_with_decoys(pipeline, progress) if rule.needs_decoys else None
+    return rule.select(pipeline.evidence(progress.quiet(), curve, decoys)).k
 
 
 def _inner_curves(experiment: Experiment, progress: Progress, message: str) -> dict[Fold, Curve]:
-    inner, ks, curves = experiment.split.inner_folds(), k_grid(experiment.main), {}
+    inner, ks, curves = experiment.split.inner_folds(), measured_ks(experiment.main), {}
     # Inner fits are used once, so they are not stored.
     swept = replace(experiment, cache=None).all(
         [(fold, partial(sweep_fold, ks)) for fold in inner], progress, message

@@ -10,11 +10,12 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from fsdash.data.dataset import Dataset
-from fsdash.data.preparation import Preparation
+from fsdash.data.preparation import Preparation, PreparationSettings
 from fsdash.data.split import MAIN, Fold
 from fsdash.data.stratify import sample_rows
 from fsdash.data.training_rows import TrainingRows
 from fsdash.errors import InputError
+from fsdash.evaluation.blocks import rank_blocks
 from fsdash.methods.ranking import Ranking, TrainingData
 from fsdash.methods.table import method_named
 from fsdash.models.table import MODELS, Fitted
@@ -22,14 +23,15 @@ from fsdash.network.baseline import Baseline, train_baseline
 from fsdash.network.settings import SMALL_NETWORK, NetworkSettings
 from fsdash.progress import Progress
 from fsdash.selection.curve import Curve
-from fsdash.selection.selection import DEFAULT_SHARE, Evidence
+from fsdash.selection.decoys import Decoys
+from fsdash.selection.selection import DEFAULT_FDR, DEFAULT_SHARE, Evidence
 from fsdash.selection.table import Rule, rule_for
 from fsdash.settings import Settings
 
 VERSION = 2  # of the split and the preparation, on which every result rests
 MOST_SWEEP_ROWS = 50_000
 # With the rows that each was fitted on. Every step needs it, and it takes a pass over the matrix.
-_main_preparations: WeakKeyDictionary[Dataset, tuple[np.ndarray, bool, Preparation]] = WeakKeyDictionary()
+_main_preparations: WeakKeyDictionary[Dataset, tuple[np.ndarray, Settings, Preparation]] = WeakKeyDictionary()
 
 Inputs = Callable[[np.ndarray], np.ndarray]  # from row numbers to a model's inputs
 
@@ -49,11 +51,18 @@ class FitConfig:
     banned: tuple[int, ...] = ()
     chosen_rule: str | None = None  # None: the method's default
     share: float = DEFAULT_SHARE
-    robust: bool = True  # False: inputs are plainly standardised
+    fdr: float = DEFAULT_FDR
+    preparation: PreparationSettings = field(default_factory=PreparationSettings)
+    blocks: tuple[int, ...] | None = None  # each feature's, where only whole blocks are ranked and kept
 
     @property
     def rule(self) -> Rule:
-        return rule_for(method_named(self.method), self.chosen_rule)
+        return rule_for(method_named(self.method), self.chosen_rule, bool(self.blocks))
+
+    def evidence(
+        self, ranking: Ranking, curve: Curve | None = None, decoys: Decoys | None = None
+    ) -> Evidence:
+        return Evidence(ranking, self.pinned, curve, self.share, decoys, self.fdr, self.blocks)
 
 
 class FoldPipeline:
@@ -82,13 +91,13 @@ class FoldPipeline:
     def preparation(self) -> Preparation:
         """Without the banned features. All inputs come from here, so a ban equals dropping the column."""
         dataset, rows = self.dataset, self.fold.train
-        robust, known = self.config.robust, _main_preparations.get(dataset)
-        if known and known[0] is rows and known[1] == robust:
+        settings, known = self.config.preparation, _main_preparations.get(dataset)
+        if known and known[0] is rows and known[1] == settings:
             whole = known[2]
         else:
-            whole = Preparation.fit(dataset, rows, robust)
+            whole = Preparation.fit(dataset, rows, settings)
             if self.fold.name == MAIN:
-                _main_preparations[dataset] = rows, robust, whole
+                _main_preparations[dataset] = rows, settings, whole
         if not len(allowed := np.setdiff1d(whole.features, self.config.banned)):
             raise InputError("Every usable feature is banned. Allow at least one.")
         return whole.only(allowed)
@@ -112,7 +121,17 @@ class FoldPipeline:
             self.known_baseline = train_baseline(rows, self.config.baseline, progress)
         return self.known_baseline
 
+    def _ranking_of(self, features: np.ndarray, progress: Progress) -> Ranking:
+        others = np.setdiff1d(np.arange(self.dataset.n_features), features).tolist()
+        return FoldPipeline(
+            self.dataset, self.fold, replace(self.config, banned=tuple(others), blocks=None)
+        ).ranking(progress)
+
     def ranking(self, progress: Progress) -> Ranking:
+        if self.known_ranking is None and self.config.blocks:
+            self.known_ranking = rank_blocks(
+                self._ranking_of, self.candidates, np.array(self.config.blocks), progress
+            )
         if self.known_ranking is None:
             method = method_named(self.config.method)
             baseline = self.baseline(progress.part(0, 0.9)) if method.reads_baseline else None
@@ -131,8 +150,10 @@ class FoldPipeline:
             self.known_ranking = ranking.spread(features, self.dataset.n_features)
         return self.known_ranking
 
-    def evidence(self, progress: Progress, curve: Curve | None = None) -> Evidence:
-        return Evidence(self.ranking(progress), self.config.pinned, curve, self.config.share)
+    def evidence(
+        self, progress: Progress, curve: Curve | None = None, decoys: Decoys | None = None
+    ) -> Evidence:
+        return self.config.evidence(self.ranking(progress), curve, decoys)
 
     def order(self, progress: Progress) -> np.ndarray:
         """The candidates, best first."""

@@ -7,6 +7,7 @@ import numpy as np
 from fsdash.data.chunks import spans
 from fsdash.data.dataset import Dataset
 from fsdash.data.preparation import Preparation
+from fsdash.evaluation.held_out import HeldOut
 from fsdash.evaluation.pipeline import FoldPipeline
 from fsdash.models.table import Fitted
 from fsdash.progress import Progress
@@ -41,13 +42,15 @@ class Predictor:
             return False
         outputs = np.zeros((dataset.n_rows, target.n_outputs))
         return (
-            set(self.reference) == set(target.reference(dataset.y, outputs))
+            set(self.reference) - {"class_offset"} == set(target.reference(dataset.y, outputs))
             and all(are_numbers(each, each.size) for each in self.reference.values())
             and bool(target.predictions(outputs[:1], self.reference, None))
         )
 
 
-def train_predictor(pipeline: FoldPipeline, selection: Selection, progress: Progress) -> Predictor:
+def train_predictor(
+    pipeline: FoldPipeline, selection: Selection, held: HeldOut | None, progress: Progress
+) -> Predictor:
     features = selection.features
     model, preparation = (
         pipeline.train(pipeline.inputs_of(features), progress),
@@ -56,4 +59,7 @@ def train_predictor(pipeline: FoldPipeline, selection: Selection, progress: Prog
     place = np.argsort(features)[np.searchsorted(np.sort(features), preparation.source)]
     outputs = model.outputs(preparation.transform(pipeline.dataset.X, pipeline.fold.train))
     reference = pipeline.dataset.target.reference(pipeline.y, outputs)
+    if held and pipeline.dataset.class_names:
+        factor, reference["class_offset"] = held.calibration(pipeline.dataset)
+        model = replace(model, arrays=dict(model.adjusted(np.zeros(len(place)), factor)))
     return Predictor(features.tolist(), replace(preparation, source=place), model, reference)

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from fsdash.data.dataset import Dataset
 from fsdash.data.preparation import Preparation
@@ -23,22 +24,61 @@ class FeatureProfile:
 def feature_profile(
     dataset: Dataset, train: np.ndarray, feature: int, banned: tuple[int, ...] = ()
 ) -> FeatureProfile:
-    rows = sample_rows(dataset.strata, train, int(np.clip(_MOST_CELLS // dataset.n_features, 100, 3_000)), 0)
-    preparation = Preparation.fit(dataset, rows)
-    X = preparation.transform(dataset.X, rows)
-    X /= np.maximum(np.sqrt(np.einsum("ij,ij->j", X, X)), 1e-12)
-    redundant: dict[int, float] = {}
-    if (own := preparation.source == feature).any():
-        correlations = X[:, own].T @ X
-        closest = correlations[np.abs(correlations).argmax(axis=0), np.arange(X.shape[1])]
-        for column in np.argsort(-np.abs(closest)):
-            if not own[column] and preparation.source[column] not in banned:
-                redundant.setdefault(int(preparation.source[column]), float(closest[column]))
-            if len(redundant) == _MOST_REDUNDANT:
-                break
+    rows = _some_rows(dataset, train)
+    (redundant,) = most_correlated(
+        dataset, Preparation.fit(dataset, rows), rows, [feature], [feature, *banned]
+    )
     values = np.asarray(dataset.X[rows, feature])
     known = ~np.isnan(values)
-    return FeatureProfile(values[known], dataset.y[rows][known], list(redundant.items()))
+    return FeatureProfile(values[known], dataset.y[rows][known], redundant)
+
+
+def most_correlated(
+    dataset: Dataset, preparation: Preparation, rows: np.ndarray, features: ArrayLike, barred: ArrayLike
+) -> list[list[tuple[int, float]]]:
+    """For each feature, the closest few that are not `barred`, with their correlation."""
+    X, allowed, result = _unit_inputs(dataset, preparation, rows), ~np.isin(preparation.source, barred), []
+    for feature in np.asarray(features):
+        strongest = _largest(X[:, preparation.source == feature].T @ X) * allowed
+        closest: dict[int, float] = {}
+        for column in np.argsort(-np.abs(strongest))[: np.count_nonzero(strongest)]:
+            closest.setdefault(int(preparation.source[column]), float(strongest[column]))
+            if len(closest) == _MOST_REDUNDANT:
+                break
+        result.append(list(closest.items()))
+    return result
+
+
+def clustered(dataset: Dataset, train: np.ndarray, features: list[int]) -> tuple[list[int], np.ndarray]:
+    """These features with interchangeable ones side by side, and their absolute correlations in that order."""
+    from scipy.cluster.hierarchy import leaves_list, linkage
+
+    rows = _some_rows(dataset, train)
+    preparation = Preparation.fit(dataset, rows).only(features)
+    X, starts = (
+        _unit_inputs(dataset, preparation, rows),
+        np.flatnonzero(np.diff(preparation.source, prepend=-1)),
+    )
+    strength = np.maximum.reduceat(np.maximum.reduceat(np.abs(X.T @ X), starts), starts, axis=1).clip(0, 1)
+    distances = 1 - strength[np.triu_indices(len(starts), 1)]
+    order = leaves_list(linkage(distances, "average", optimal_ordering=True)) if len(starts) > 1 else [0]
+    return preparation.source[starts][order].tolist(), strength[np.ix_(order, order)]
+
+
+def _some_rows(dataset: Dataset, rows: np.ndarray) -> np.ndarray:
+    return sample_rows(dataset.strata, rows, int(np.clip(_MOST_CELLS // dataset.n_features, 100, 3_000)), 0)
+
+
+def _unit_inputs(dataset: Dataset, preparation: Preparation, rows: np.ndarray) -> np.ndarray:
+    X = preparation.transform(dataset.X, _some_rows(dataset, rows))
+    X -= X.mean(axis=0)
+    return X / np.maximum(np.sqrt(np.einsum("ij,ij->j", X, X)), 1e-12)
+
+
+def _largest(correlations: np.ndarray) -> np.ndarray:
+    """Of each column, the one furthest from zero."""
+    high, low = correlations.max(axis=0, initial=0), correlations.min(axis=0, initial=0)
+    return np.where(high >= -low, high, low)
 
 
 def block_shares(dataset: Dataset, kept: np.ndarray) -> dict[str, tuple[int, int]]:

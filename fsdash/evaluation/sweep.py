@@ -47,6 +47,14 @@ class Swept(NamedTuple):
     subset_k: int | None  # where the method picks a subset
 
 
+def measured_ks(pipeline: FoldPipeline) -> list[int]:
+    """Where blocks are kept whole, the grid counts blocks."""
+    if not pipeline.config.blocks:
+        return k_grid(pipeline)
+    ends = pipeline.evidence(Progress()).block_ends.tolist()
+    return sorted({ends[min(count, len(ends)) - 1] for count in _GRID})
+
+
 def k_grid(pipeline: FoldPipeline) -> list[int]:
     most = len(pipeline.candidates)
     least = max(1, int(np.isin(pipeline.candidates, pipeline.config.pinned).sum()))
@@ -56,7 +64,7 @@ def k_grid(pipeline: FoldPipeline) -> list[int]:
 
 def sweep(experiment: Experiment, progress: Progress) -> Curve:
     """Rank inside each fold, retrain at each k, and score its other rows. Sends the curve so far as `curve`."""
-    folds, ks = experiment.split.validation_folds, k_grid(experiment.main)
+    folds, ks = experiment.split.validation_folds, measured_ks(experiment.main)
     done: dict[int, Swept] = {}
     tasks = [(fold, partial(sweep_fold, ks)) for fold in folds]
     for index, result in experiment.each(tasks, progress, "Scoring each k"):
@@ -70,6 +78,7 @@ def sweep(experiment: Experiment, progress: Progress) -> Curve:
 def sweep_fold(ks: list[int], pipeline: FoldPipeline, progress: Progress) -> Swept:
     evidence = pipeline.evidence(progress.part(0, 0.1))
     size = evidence.ranking.subset_size and RULES["subset"].select(evidence).k
+    ks = [evidence.cut(k).k for k in ks]
     return Swept(pipeline.sweep(evidence.order, [*ks, size] if size else ks, progress.part(0.1, 1)), size)
 
 

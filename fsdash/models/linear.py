@@ -6,14 +6,14 @@ from collections.abc import Callable
 import numpy as np
 
 from fsdash.data.training_rows import TrainingRows
-from fsdash.models.network import shifted
+from fsdash.models.network import adjusted
 from fsdash.models.table import Arrays
 from fsdash.progress import Progress
 from fsdash.settings import Settings
 from fsdash.targets.survival import expected_events
 from fsdash.validation import are_numbers
 
-__all__ = ["fit", "is_valid", "outputs", "shifted"]
+__all__ = ["adjusted", "fit", "is_valid", "outputs"]
 _ABSENT_CLASS = -30.0  # the logit of a class without training rows
 
 Coefficients = tuple[np.ndarray, np.ndarray]  # outputs x inputs, and an intercept an output

@@ -42,8 +42,10 @@ def is_valid(arrays: Arrays, inputs: int, outputs: int) -> bool:
     )
 
 
-def shifted(arrays: Arrays, shift: np.ndarray) -> Arrays:
-    return {**arrays, "bias_0": (arrays["bias_0"] - arrays["weight_0"] @ shift).astype(np.float32)}
+def adjusted(arrays: Arrays, shift: np.ndarray, factor: float) -> Arrays:
+    arrays = {**arrays, "bias_0": (arrays["bias_0"] - arrays["weight_0"] @ shift).astype(np.float32)}
+    last = [f"{part}_{len(arrays) // 2 - 1}" for part in ("weight", "bias")]
+    return arrays | {name: arrays[name] * np.float32(factor) for name in last}
 
 
 def as_arrays(layers: Sequence[Layer], activation: str) -> dict[str, np.ndarray]:

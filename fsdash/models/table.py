@@ -31,9 +31,9 @@ class Fitted:
         """Rows x outputs, from prepared inputs. It needs no torch, so the server can call it."""
         return MODELS[self.model].module.outputs(self.arrays, X)
 
-    def shifted(self, shift: np.ndarray) -> Arrays:
-        """The arrays of the same model for inputs from which `shift` has not been taken."""
-        return MODELS[self.model].module.shifted(self.arrays, shift)
+    def adjusted(self, shift: np.ndarray, factor: float = 1) -> Arrays:
+        """Its arrays for inputs from which `shift` has not been taken, with its outputs times `factor`."""
+        return MODELS[self.model].module.adjusted(self.arrays, shift, factor)
 
     def has_shape(self, inputs: int, outputs: int) -> bool:
         return MODELS[self.model].module.is_valid(self.arrays, inputs, outputs)

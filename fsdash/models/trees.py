@@ -7,6 +7,7 @@ import numpy as np
 from fsdash.data.chunks import spans
 from fsdash.data.training_rows import TrainingRows
 from fsdash.models.table import Arrays
+from fsdash.parallel.threads import one_thread
 from fsdash.progress import Progress
 from fsdash.settings import Settings
 from fsdash.targets.survival import expected_events
@@ -17,8 +18,11 @@ _LONG_ROWS = 2_000  # from here on there are more trees, and larger ones
 
 
 def fit(rows: TrainingRows, settings: Settings, progress: Progress) -> tuple[Arrays, int, None]:
+    import sklearn.ensemble  # noqa: F401  # before the threads are limited, which finds only loaded libraries
+
     progress.check()
-    booster, places, bias, scale = _boosted(rows)
+    with one_thread():  # its threads wait for each other, and stall whenever the browser takes a core
+        booster, places, bias, scale = _boosted(rows)
     # The library has no public way to its trees. The contract tests show whether this one still works.
     trees = [tree.nodes for round_ in booster._predictors for tree in round_]
     sizes = [len(tree) for tree in trees]
@@ -87,8 +91,9 @@ def _leaves(arrays: Arrays, X: np.ndarray) -> np.ndarray:
             return node
 
 
-def shifted(arrays: Arrays, shift: np.ndarray) -> Arrays:
-    return {**arrays, "threshold": arrays["threshold"] + np.append(shift, 0)[arrays["input"]]}
+def adjusted(arrays: Arrays, shift: np.ndarray, factor: float) -> Arrays:
+    scaled = {name: factor * arrays[name] for name in ("value", "bias")}
+    return {**arrays, **scaled, "threshold": arrays["threshold"] + np.append(shift, 0)[arrays["input"]]}
 
 
 def is_valid(arrays: Arrays, inputs: int, outputs: int) -> bool:

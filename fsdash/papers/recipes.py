@@ -195,7 +195,7 @@ RECIPES = {
         "retrained with layers of 100, and held against PCA, the top 100 and the last 30.",
         {
             "split": {"scheme": "holdout"},
-            "preparation": "plain",
+            "preparation": {"scaling": "plain"},
             "baseline": _ROY_NETWORK | {"width": 1000},
             "small": _ROY_NETWORK | {"width": 100},
             "method": "contribution",
@@ -210,7 +210,7 @@ RECIPES = {
         "by magnitude are retrained, then a genetic search picks a subset for an SVM.",
         {
             "split": {"scheme": "holdout", "train_rows": 2000, "test_rows": 500},
-            "preparation": "plain",
+            "preparation": {"scaling": "plain"},
             "baseline": _LIU_NETWORK,
             "small": _LIU_NETWORK,
             "method": "magnitude",

@@ -61,13 +61,19 @@ class MethodsText:
         if dataset.logged:
             text += f" {len(dataset.logged):,} of them were taken as sign(x) log(1 + |x|)."
         encoded = "categories were one-hot encoded (each column still counting as one feature), "
+        settings = self._study.settings.preparation
+        fill = "1st percentile" if settings.imputation == "lowest" else "mean"
+        if settings.most_missing < 1:
+            text += (
+                f" Features missing in over {settings.most_missing:.0%} of the training rows were left out."
+            )
         robust = (
             "skewed columns were taken as log(1 + x), outliers were clipped, missing values that followed the label "
             "got an indicator, "
-        ) * self._study.config.robust
+        ) * (settings.scaling == "robust")
         return text + (
             f" With statistics from training rows only, {encoded * bool(dataset.categories)}{robust}inputs were "
-            "standardised and any missing values were filled with the mean."
+            f"standardised and any missing values were filled with the {fill}."
         )
 
     def _scheme(self) -> str:
@@ -128,7 +134,7 @@ class MethodsText:
         if study.choose().rule is None:
             text += "fixed in the settings."
         else:
-            text += rule.description.format(share=study.settings.share)
+            text += rule.worded(study.settings)[1]
             text += f" {self._cite(rule.citation)}." if rule.citation else "."
             if rule.needs_curve and study.dataset.split_groups is not None:
                 text += " Variation between groups that all values of k share was left out of that error."

@@ -14,7 +14,7 @@ from fsdash.study.study import Study
 from fsdash.study.upkeep import earlier_steps
 from fsdash.targets.scoring import Interval, Measure, Z
 from fsdash.targets.table import MEASURES
-from fsdash.wording import listing
+from fsdash.wording import counted, listing
 
 
 def feature_table(study: Study, features: np.ndarray) -> pd.DataFrame:
@@ -75,13 +75,17 @@ def comparison_caption(study: Study, comparison: Comparison) -> str:
 def selection_text(study: Study) -> str:
     """How the selection was made, for beside any result."""
     config, selection = study.config, study.selection
-    rule = config.rule.title.format(share=config.share)
+    rule = config.rule.worded(config)[0]
     k = (
         f"k not chosen yet ({rule})"
         if selection is None
         else f"k = {selection.k:,} ({rule if selection.rule else 'set by you'})"
     )
     parts = [study.method.title, k, f"model: {MODELS[config.model].title.lower()}"]
+    if selection and config.blocks:
+        parts.insert(
+            2, counted(len({config.blocks[feature] for feature in selection.features}), "whole block")
+        )
     for word, features in (("pinned", config.pinned), ("banned", config.banned)):
         parts += [f"{word}: {listing([study.dataset.feature_names[f] for f in features], 3)}"] * bool(
             features

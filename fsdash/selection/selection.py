@@ -8,8 +8,9 @@ import numpy as np
 
 from fsdash.methods.ranking import Ranking
 from fsdash.selection.curve import Curve
+from fsdash.selection.decoys import Decoys
 
-DEFAULT_SHARE = 0.9
+DEFAULT_SHARE, DEFAULT_FDR = 0.9, 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +21,9 @@ class Evidence:
     pinned: Sequence[int] = ()
     curve: Curve | None = None
     share: float = DEFAULT_SHARE
+    decoys: Decoys | None = None
+    fdr: float = DEFAULT_FDR
+    blocks: Sequence[int] | None = None  # each feature's, where only whole blocks are kept
 
     @cached_property
     def order(self) -> np.ndarray:
@@ -34,12 +38,20 @@ class Evidence:
     def n_pinned(self) -> int:
         return int(np.isin(self.order, self.pinned).sum())
 
+    @cached_property
+    def block_ends(self) -> np.ndarray:
+        """Each k that keeps whole blocks."""
+        ends = np.flatnonzero(np.diff(np.take(self.blocks or (), self.order), append=-1)) + 1
+        return ends[ends >= min(self.n_pinned + 1, len(self.order))]
+
     def k_holding(self, count: int) -> int:
         """The least k that keeps the ranking's best `count` features, behind any pinned ones."""
         return int(np.flatnonzero(np.isin(self.order, self.ranking.order[:count])).max(initial=-1)) + 1
 
     def cut(self, k: int, rule: str | None = None) -> "Selection":
-        """Every pinned feature is kept, whatever k is."""
+        """Every pinned feature is kept, whatever k is. Blocks are cut at the nearest end of one."""
+        if self.blocks is not None and k > self.n_pinned:
+            k = int(self.block_ends[np.abs(self.block_ends - k).argmin()])
         return Selection(self, min(max(k, self.n_pinned), len(self.order)), rule)
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from importlib import import_module
+from typing import Any
 
 from fsdash.methods.table import Method
 from fsdash.selection.selection import Evidence, Selection
@@ -11,13 +12,24 @@ from fsdash.selection.selection import Evidence, Selection
 @dataclass(frozen=True)
 class Rule:
     id: str  # also its module's name in this package
-    title: str  # this and the description may name {share}
+    title: str  # this and the description may name its settings
     description: str  # completes "The number kept was ..."
     suits: Callable[[Method], bool] = lambda _: True
     needs_curve: bool = False
+    needs_decoys: bool = False
     settings: tuple[str, ...] = ()  # the study's settings that it reads
     citation: str = ""
     version: int = 1
+
+    def is_ready(self, evidence: Evidence) -> bool:
+        return not (
+            (self.needs_curve and evidence.curve is None) or (self.needs_decoys and evidence.decoys is None)
+        )
+
+    def worded(self, settings: Any) -> tuple[str, str]:
+        """Its title and description, under a study's settings."""
+        values = {name: getattr(settings, name) for name in self.settings}
+        return self.title.format(**values), self.description.format(**values)
 
     def select(self, evidence: Evidence) -> Selection:
         return evidence.cut(import_module(f"fsdash.selection.{self.id}").choose(evidence), self.id)
@@ -47,14 +59,25 @@ RULES = {
             lambda m: m.additive,
             settings=("share",),
         ),
+        Rule(
+            "fdr",
+            "{fdr:.0%} false",
+            "the most of which shuffled decoys suggest that at most {fdr:.0%} are unrelated to the label",
+            lambda m: not m.picks_subset,
+            needs_decoys=True,
+            settings=("fdr",),
+        ),
     )
 }
 
 
-def rules_for(method: Method) -> list[Rule]:
-    return [rule for rule in RULES.values() if rule.suits(method)]
+def rules_for(method: Method, by_block: bool = False, decoys: bool = False) -> list[Rule]:
+    """A block's score gives only its place, so blocks are cut by the curve."""
+    suited = (rule for rule in RULES.values() if rule.suits(method) and (decoys or not rule.needs_decoys))
+    return [rule for rule in suited if rule.needs_curve or not by_block]
 
 
-def rule_for(method: Method, chosen: str | None) -> Rule:
+def rule_for(method: Method, chosen: str | None, by_block: bool = False) -> Rule:
     """The chosen rule, unless it does not suit the method."""
-    return next((rule for rule in rules_for(method) if rule.id == chosen), rules_for(method)[0])
+    rules = rules_for(method, by_block, decoys=True)
+    return next((rule for rule in rules if rule.id == chosen), rules[0])

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
+from scipy.special import logit
 
 from fsdash.data.dataset import Dataset
 from fsdash.data.preparation import PRESENT
@@ -70,9 +71,34 @@ def predict(
     notes = [*rows.notes, *_cautions(study, predictor, rows)]
     if _is_own_file(study, Path(file)):
         notes.append(f"{CHECK}this is the file that the model learnt from, so any score is optimistic.")
-    columns = dataset.target.predictions(outputs, predictor.reference, at)
-    labels, score = _labels_and_score(rows, outputs, dataset)
+    columns = dataset.target.predictions(outputs, reference_of(study), at)
+    labels, score = _labels_and_score(rows, _as_decided(outputs, study), dataset)
     return Prediction(rows.row_ids, dataset.class_names, columns, labels, score, notes)
+
+
+def reference_of(study: Study) -> dict[str, Any]:
+    """What the target needs beside the model's outputs, with any threshold that the user chose."""
+    reference, dataset, threshold = (
+        study.run(steps.PREDICTOR).reference,
+        study.dataset,
+        study.settings.threshold,
+    )
+    if threshold is None or dataset.n_classes != 2:
+        return reference
+    positive = dataset.class_names[study.settings.positive_class(dataset)]
+    return reference | {"threshold": np.array(threshold), "positive": np.array(positive)}
+
+
+def _as_decided(outputs: np.ndarray, study: Study) -> np.ndarray:
+    """Moved so that the larger output is the class that a threshold gives. Their order over rows stays."""
+    if "threshold" not in (reference := reference_of(study)):
+        return outputs
+    is_positive = np.array(study.dataset.class_names) == reference["positive"]
+    return (
+        outputs
+        + reference.get("class_offset", 0)
+        - is_positive * logit(np.clip(reference["threshold"], 1e-12, 1 - 1e-12))
+    )
 
 
 def write_model(study: Study, file: IO[bytes]) -> None:
@@ -97,8 +123,8 @@ def write_model(study: Study, file: IO[bytes]) -> None:
         file,
         allow_pickle=False,
         **arrays,
-        **predictor.reference,
-        **predictor.model.shifted(preparation.shift),
+        **reference_of(study),
+        **predictor.model.adjusted(preparation.shift),
     )
 
 

@@ -3,9 +3,10 @@
 import dataclasses
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, Self, cast
 
 from fsdash.data.dataset import Dataset
+from fsdash.data.preparation import PreparationSettings
 from fsdash.data.split import SplitSettings
 from fsdash.errors import InputError
 from fsdash.evaluation.embedding import ALGORITHMS
@@ -14,7 +15,7 @@ from fsdash.methods.table import METHODS, method_named
 from fsdash.models.table import MODELS
 from fsdash.network.settings import SMALL_NETWORK, NetworkSettings
 from fsdash.papers.recipes import RECIPES
-from fsdash.selection.selection import DEFAULT_SHARE
+from fsdash.selection.selection import DEFAULT_FDR, DEFAULT_SHARE
 from fsdash.selection.table import RULES, rule_for
 from fsdash.settings import Settings, setting
 from fsdash.validation import validated
@@ -31,13 +32,7 @@ class StudySettings(Settings):
     )
     device: str = "auto"
     split: SplitSettings = field(default_factory=SplitSettings)
-    preparation: str = setting(
-        "robust",
-        "Preparation",
-        "Robust takes logarithms of skewed columns, clips outliers and marks missing values that follow "
-        "the label. Plain only standardises.",
-        choices=("robust", "plain"),
-    )
+    preparation: PreparationSettings = field(default_factory=PreparationSettings)
     baseline: NetworkSettings = field(default_factory=NetworkSettings)
     model: str = setting("network", "Model", "What is retrained on a selection.", choices=tuple(MODELS))
     small: NetworkSettings = SMALL_NETWORK
@@ -52,6 +47,19 @@ class StudySettings(Settings):
     share: float = setting(
         DEFAULT_SHARE, "Share of the total", "For the rule of that name.", low=0.01, high=1
     )
+    fdr: float = setting(
+        DEFAULT_FDR, "False discovery rate", "For the rule of that name.", low=0.001, high=0.9
+    )
+    by_block: bool = setting(
+        False, "Whole blocks", "Rank and keep whole blocks of features, such as a sensor's."
+    )
+    blocks: dict[str, str] = field(
+        default_factory=dict
+    )  # feature -> its block, where the user overrules the data's
+    positive: str | None = None  # of two classes; None: the rarer
+    threshold: float | None = setting(
+        None, "Threshold", "The probability from which a row is called positive.", low=0, high=1, kind=float
+    )
     pinned: list[str] = field(default_factory=list)
     banned: list[str] = field(default_factory=list)
     embedding: str = setting("tsne", "The embedding", "How rows are pictured.", choices=tuple(ALGORITHMS))
@@ -64,8 +72,8 @@ class StudySettings(Settings):
         super().__post_init__()
         method_named(str(self.method))
         try:
-            name = "device"
-            validated(str, self.device)
+            for name, kind in (("device", str), ("positive", str | None), ("blocks", dict[str, str])):
+                validated(cast(type, kind), getattr(self, name))
             for name in ("pinned", "banned", "embedded_classes"):
                 object.__setattr__(self, name, sorted(validated(set[str], getattr(self, name))))
         except ValueError as error:
@@ -97,8 +105,23 @@ class StudySettings(Settings):
             dataset.columns_named(self.banned),
             self.rule,
             self.share,
-            self.preparation == "robust",
+            self.fdr,
+            self.preparation,
+            self._block_numbers(dataset) if self.by_block else None,
         )
+
+    def block_names(self, dataset: Dataset) -> list[str]:
+        """One a feature. A feature outside any block is its own."""
+        given = zip(dataset.feature_names, dataset.blocks or dataset.feature_names, strict=True)
+        return [self.blocks.get(name, block) for name, block in given]
+
+    def _block_numbers(self, dataset: Dataset) -> tuple[int, ...]:
+        numbers: dict[str, int] = {}
+        return tuple(numbers.setdefault(name, len(numbers)) for name in self.block_names(dataset))
+
+    def positive_class(self, dataset: Dataset) -> int:
+        known = self.positive in dataset.class_names
+        return dataset.class_names.index(str(self.positive)) if known else int(dataset.class_counts.argmin())
 
     @property
     def _model_settings(self) -> Settings:
@@ -106,9 +129,10 @@ class StudySettings(Settings):
 
     def key_parts(self, *names: str) -> dict[str, Any]:
         """These settings, for a result's key. A method, a model or a rule brings its own settings."""
-        rule = rule_for(METHODS[self.method], self.rule)
+        rule = rule_for(METHODS[self.method], self.rule, self.by_block)
         whole = {
             "method": [self.method, self.methods[self.method].deciding()],
+            "by_block": self.by_block and [self.blocks],
             "model": [self.model, self._model_settings.deciding()],
             "rule": [rule.id, *(getattr(self, name) for name in rule.settings)],
         }
@@ -124,13 +148,13 @@ class StudySettings(Settings):
         rows: dict[str, Any] = {
             "method": method,
             "model": MODELS[self.model],
-            "rule": rule_for(method, self.rule),
+            "rule": rule_for(method, self.rule, self.by_block),
         }
         return [f"{rows[name].id} {rows[name].version}" for name in names if name in rows]
 
 
 def _merged(name: str, current: Any, change: Any) -> Any:
-    if not isinstance(current, Settings | dict) or (
+    if not (isinstance(current, Settings) or name == "methods") or (
         isinstance(change, Settings) and type(change) is type(current)
     ):
         return change

@@ -9,9 +9,12 @@ from fsdash.data.split import MAIN, Fold
 from fsdash.errors import InputError
 from fsdash.evaluation.comparison import Comparison, compare
 from fsdash.evaluation.control import ShuffledControl, shuffled_control
+from fsdash.evaluation.decoys import rank_with_decoys
 from fsdash.evaluation.embedding import VIEWS, Embedding, embed
 from fsdash.evaluation.folds import Experiment, Known
+from fsdash.evaluation.held_out import HeldOut, held_out
 from fsdash.evaluation.nested_cv import NestedChoice, nested_choice
+from fsdash.evaluation.panel import Panel, describe_panel
 from fsdash.evaluation.pipeline import FoldPipeline
 from fsdash.evaluation.predictor import Predictor, train_predictor
 from fsdash.evaluation.stability import Stability, stability
@@ -22,6 +25,7 @@ from fsdash.network import baseline
 from fsdash.papers.recipes import RECIPES, RecipeResult
 from fsdash.progress import Progress
 from fsdash.selection.curve import Curve
+from fsdash.selection.decoys import Decoys
 from fsdash.selection.selection import Evidence, Selection
 from fsdash.study.snapshot import LOAD, Result, Snapshot, Step
 
@@ -30,9 +34,7 @@ def evidence(study: Snapshot) -> Evidence | None:
     """None until the features are ranked."""
     ranking = study.result(RANKING)
     return (
-        None
-        if ranking is None
-        else Evidence(ranking, study.config.pinned, study.result(CURVE), study.settings.share)
+        None if ranking is None else study.config.evidence(ranking, study.result(CURVE), study.result(DECOYS))
     )
 
 
@@ -43,11 +45,16 @@ def selection(study: Snapshot) -> Selection | None:
     if study.settings.k:
         return known.cut(study.settings.k)
     rule = study.config.rule
-    return None if rule.needs_curve and known.curve is None else rule.select(known)
+    return rule.select(known) if rule.is_ready(known) else None
 
 
 def for_selection(study: Snapshot) -> list[Step[Any]]:
-    return [RANKING, CURVE] if not study.settings.k and study.config.rule.needs_curve else [RANKING]
+    rule, automatic = study.config.rule, not study.settings.k
+    return [
+        RANKING,
+        *[CURVE] * (automatic and rule.needs_curve),
+        *[DECOYS] * (automatic and rule.needs_decoys),
+    ]
 
 
 def experiment(study: Snapshot) -> Experiment:
@@ -163,11 +170,14 @@ RANKING = Step(
     "Rank the features",
     Ranking,
     partial(_on_main, FoldPipeline.ranking, "Ranking"),
-    ("method",),
+    ("method", "by_block"),
     lambda s: [BASELINE] if s.method.reads_baseline else [],
 )
 CURVE = Step("curve", "Score each k", Curve, _of_experiment(sweep), _RETRAINED, _ranked)
 REFERENCE = Step("reference", "Score random columns", Reference, _of_experiment(reference), _RETRAINED)
+DECOYS = Step(
+    "decoys", "Rank beside decoys", Decoys, lambda s, p: rank_with_decoys(experiment(s).main, p), (), _ranked
+)
 NESTED = Step(
     "nested",
     "Choose k inside each fold",
@@ -184,13 +194,29 @@ COMPARISON = _OnSelection(
     _RETRAINED,
     lambda s: [RANKING, NESTED] if s.split.nested else [RANKING],
 )
+HELD_OUT = _OnSelection(
+    "held_out",
+    "Predict held-out rows",
+    HeldOut,
+    lambda s, p: held_out(experiment(s), chosen(s).k, p),
+    _RETRAINED,
+    _ranked,
+)
+PANEL = _OnSelection(
+    "panel",
+    "Describe the kept features",
+    Panel,
+    lambda s, p: describe_panel(experiment(s), chosen(s), p),
+    _RETRAINED,
+    _ranked,
+)
 PREDICTOR = _OnSelection(
     "model",
     "Train the final model",
     Predictor,
-    lambda s, p: train_predictor(experiment(s).main, chosen(s), p),
+    lambda s, p: train_predictor(experiment(s).main, chosen(s), s.result(HELD_OUT), p),
     _RETRAINED,
-    _ranked,
+    lambda s: [RANKING, HELD_OUT] if s.dataset.class_names else [RANKING],
 )
 STABILITY = Step("stability", "Measure stability", Stability, _of_experiment(stability), ("pinned",), _ranked)
 CONTROL = Step(
@@ -208,8 +234,11 @@ _FITS: tuple[Step[Any], ...] = (
     RANKING,
     CURVE,
     REFERENCE,
+    DECOYS,
     NESTED,
     COMPARISON,
+    HELD_OUT,
+    PANEL,
     PREDICTOR,
     STABILITY,
     CONTROL,

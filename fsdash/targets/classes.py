@@ -1,14 +1,15 @@
 """A label that names each row's class. `y` holds indices into `class_names`, and outputs are logits."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 from scipy.special import log_softmax, softmax
 
 from fsdash.errors import InputError
+from fsdash.targets.calibration import Calibration
 from fsdash.targets.class_details import ClassDetails
-from fsdash.targets.scoring import RESAMPLES, Interval, Measure, Scorer, Z
+from fsdash.targets.scoring import RESAMPLES, Interval, Measure, Scorer
 from fsdash.targets.target import Target
 from fsdash.validation import are_indices
 
@@ -21,6 +22,7 @@ _AUC_BINS = 512
 
 class Classes(Target):
     id = "classes"
+    effect_name = "Cohen's d"
     loss_name = "cross-entropy"
     measures: ClassVar = {
         "accuracy": Measure("accuracy", "the share of rows that are classed correctly"),
@@ -69,12 +71,23 @@ class Classes(Target):
         return [np.array(self.class_names, dtype=object)[y]]
 
     def predictions(
-        self, outputs: np.ndarray, reference: Mapping[str, np.ndarray], at: float | None
+        self, outputs: np.ndarray, reference: Mapping[str, Any], at: float | None
     ) -> dict[str, np.ndarray]:
-        chances = zip(self.class_names, self.link(outputs).T, strict=True)
-        return {"predicted": self.label_columns(outputs.argmax(axis=1))[0]} | {
-            f"p({name})": p for name, p in chances
-        }
+        """The class is the model's own first choice, unless a threshold was set."""
+        chances = Calibration(1, reference.get("class_offset", 0)).probabilities(outputs)
+        predicted = outputs.argmax(axis=1)
+        if "threshold" in reference:
+            positive = list(self.class_names).index(str(reference["positive"]))
+            predicted = np.where(chances[:, positive] >= reference["threshold"], positive, 1 - positive)
+        by_class = {f"p({name})": p for name, p in zip(self.class_names, chances.T, strict=True)}
+        return {"predicted": self.label_columns(predicted)[0]} | by_class
+
+    def effect(self, x: np.ndarray, y: np.ndarray) -> tuple[str, float]:
+        """Of the class with the highest mean, against the rest."""
+        top = max(np.unique(y), key=lambda code: x[y == code].mean())
+        inside, outside = x[y == top], x[y != top]
+        within = np.sqrt((len(inside) * inside.var() + len(outside) * outside.var()) / len(x))
+        return self.class_names[top], float((inside.mean() - outside.mean()) / max(within, 0.01))
 
     def encoded(self, y: np.ndarray) -> np.ndarray:
         return np.eye(self.n_outputs, dtype=np.float32)[y]
@@ -139,11 +152,11 @@ class _ClassScorer(Scorer):
         )
         return np.clip(wins + (exact - wins[0]) * pairs / max(pairs[0], 1), 0, pairs), pairs
 
-    def lead_over_chance(self, outputs: np.ndarray) -> float:
-        balanced, chance = self.score("balanced_accuracy", outputs), 1 / len(self._sizes)
-        guessing = np.sqrt(chance * (1 - chance) / self.independent_labels())
-        error = max(self.widening * self.error("balanced_accuracy", balanced), guessing)
-        return float((balanced[0] - chance) / error)
+    def lead_over_chance(self, outputs: np.ndarray) -> tuple[np.ndarray, float]:
+        counts = np.unique(self.independent_labels(), return_counts=True)[1]
+        chance = 1 / len(counts)
+        guessing = chance * np.sqrt(chance * (1 - chance) * (1 / counts).sum())
+        return self.score("balanced_accuracy", outputs) - chance, float(guessing)
 
     def error(self, measure: str, scores: np.ndarray) -> float:
         """Never below that of independent rows: few groups resample too narrowly."""
@@ -152,14 +165,10 @@ class _ClassScorer(Scorer):
         return max(super().error(measure, scores), float(np.sqrt(share * (1 - share) / rows)))
 
     def interval(self, measure: str, scores: np.ndarray) -> Interval | None:
-        """Resampling a perfect score gives no width, so Wilson's interval is a floor."""
         resampled = super().interval(measure, scores)
         if resampled is None or (resampled.low < resampled.high and "accuracy" not in measure):
             return resampled
-        (value, low, high), rows = resampled, self._rows_behind(measure)
-        centre = (value + Z**2 / (2 * rows)) / (1 + Z**2 / rows)
-        half = Z * (value * (1 - value) / rows + (Z / (2 * rows)) ** 2) ** 0.5 / (1 + Z**2 / rows)
-        return Interval(value, max(0.0, min(low, centre - half)), min(1.0, max(high, centre + half)))
+        return self.share_interval(scores, self._rows_behind(measure))
 
     def _rows_behind(self, measure: str) -> float:
         sizes = self._sizes

@@ -40,6 +40,7 @@ class NumberDetails:
 
 class Number(Target):
     id = "number"
+    effect_name = "Correlation"
     loss_name = "Huber loss"
     measures: ClassVar = {
         "r2": Measure(
@@ -80,6 +81,10 @@ class Number(Target):
     def legend(self, y: np.ndarray) -> tuple[np.ndarray, dict[int, str]]:
         return ramp_of(y, 5)
 
+    def effect(self, x: np.ndarray, y: np.ndarray) -> tuple[str, float]:
+        correlation = float(np.mean(x * self.encoded(y)[:, 0]))
+        return f"a {'higher' if correlation >= 0 else 'lower'} label", correlation
+
     def scaling(self, y: np.ndarray) -> tuple[float, float]:
         fenced = _fenced(y)
         return float(fenced.mean()), float(fenced.std()) or 1.0
@@ -115,12 +120,11 @@ class _NumberScorer(Scorer):
         variance = self.mean(centred**2) - self.mean(centred) ** 2
         return 1 - self.mean(errors**2) / np.where(variance > 1e-12 * variance[0], variance, np.nan)
 
-    def lead_over_chance(self, outputs: np.ndarray) -> float:
+    def lead_over_chance(self, outputs: np.ndarray) -> tuple[np.ndarray, float]:
         """By the correlation of ranks, which one outlier can neither make nor hide."""
         first, second = (_standard_ranks(values) for values in (self.y, outputs[:, 0]))
         correlation = self.mean(first * second) - self.mean(first) * self.mean(second)
-        error = max(self.widening * float(correlation[1:].std()), self.independent_labels() ** -0.5)
-        return float(correlation[0] / error)
+        return correlation, len(self.independent_labels()) ** -0.5
 
     def interval(self, measure: str, scores: np.ndarray) -> Interval | None:
         """Errors are skewed, and resampling misses the large ones not yet seen. A log scale allows for that."""

@@ -77,7 +77,8 @@ class Resampler:
         top, bottom = (
             np.bincount(self._bundle, each) @ self._weights for each in (values * weights, weights)
         )
-        return top / bottom
+        with np.errstate(invalid="ignore"):
+            return top / bottom
 
     def resampled_interval(self, values: np.ndarray, least: float, most: float) -> Interval | None:
         """None where the statistic is undefined."""
@@ -85,6 +86,13 @@ class Resampler:
             return None
         ends = value + self.widening * (np.percentile(values[np.isfinite(values)], [2.5, 97.5]) - value)
         return Interval(float(value), *np.clip(ends, least, most).tolist())
+
+    def share_interval(self, shares: np.ndarray, rows: float) -> Interval:
+        """Resampling a perfect score gives no width, so Wilson's interval for so many rows is a floor."""
+        value, low, high = self.resampled_interval(shares, 0, 1) or (0.0, 0.0, 1.0)
+        centre = (value + Z**2 / (2 * rows)) / (1 + Z**2 / rows)
+        half = Z * (abs(value * (1 - value)) / rows + (Z / (2 * rows)) ** 2) ** 0.5 / (1 + Z**2 / rows)
+        return Interval(value, max(0.0, min(low, centre - half)), min(1.0, max(high, centre + half)))
 
 
 class Scorer(Resampler, ABC):
@@ -96,19 +104,25 @@ class Scorer(Resampler, ABC):
         self, y: np.ndarray, groups: np.ndarray | None, rows: np.ndarray, resamples: int = RESAMPLES
     ) -> None:
         super().__init__(groups, rows, resamples)
-        self.y, self._n_rows = y[rows], len(np.unique(rows))
+        self.y, self._distinct = y[rows], np.unique(rows, return_index=True)[1]
 
     @abstractmethod
     def score(self, measure: str, outputs: np.ndarray) -> np.ndarray: ...
 
     @abstractmethod
-    def lead_over_chance(self, outputs: np.ndarray) -> float:
-        """In standard errors, which are never less than the spread that guessing would have."""
+    def lead_over_chance(self, outputs: np.ndarray) -> tuple[np.ndarray, float]:
+        """The lead with its resamples, and the spread that it would have if the model only guessed."""
 
-    def independent_labels(self) -> int:
-        """A group with one label may be guessed right as a whole."""
-        pairs = np.unique(np.column_stack([self.group, self.y]), axis=0)
-        return self.n_groups if len(pairs) == self.n_groups else self._n_rows
+    def beats_chance(self, outputs: np.ndarray, errors: float) -> bool:
+        """By so many standard errors, and by the whole of its interval, which few groups make the harder test."""
+        lead, guessing = self.lead_over_chance(outputs)
+        spread = float(np.nanstd(lead[1:]))
+        return bool(lead[0] > max(errors * guessing, errors * spread, Z * self.widening * spread))
+
+    def independent_labels(self) -> np.ndarray:
+        """One label a row; or one a group where each has only one, as it may be guessed right as a whole."""
+        first = np.unique(self.group, return_index=True)[1]
+        return self.y[first if np.array_equal(self.y[first][self.group], self.y) else self._distinct]
 
     def error(self, measure: str, scores: np.ndarray) -> float:
         """The standard error."""

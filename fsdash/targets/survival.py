@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
@@ -44,6 +44,7 @@ class SurvivalDetails:
 
 class Survival(Target):
     id = "survival"
+    effect_name = "Hazard ratio per SD"
     loss_name = "Cox partial likelihood with Breslow's ties"
     measures: ClassVar = {
         "concordance": Measure(
@@ -99,7 +100,7 @@ class Survival(Target):
         return {"times": times, "cumulative_hazard": hazard, "median_time": np.median(y[:, :1], axis=0)}
 
     def predictions(
-        self, outputs: np.ndarray, reference: Mapping[str, np.ndarray], at: float | None
+        self, outputs: np.ndarray, reference: Mapping[str, Any], at: float | None
     ) -> dict[str, np.ndarray]:
         times, at = reference["times"], float(reference["median_time"][0]) if at is None else at
         if not 0 <= at <= times[-1]:
@@ -111,6 +112,14 @@ class Survival(Target):
             np.exp(outputs[:, 0]),
         )
         return {"relative risk": risk, f"survival at {at:.6g}": np.exp(-hazard * risk)}
+
+    def effect(self, x: np.ndarray, y: np.ndarray) -> tuple[str, float]:
+        from scipy.optimize import minimize_scalar
+
+        slope = minimize_scalar(
+            lambda b: self.losses(y, b * x[:, None]).sum(), bounds=(-5, 5), method="bounded"
+        ).x
+        return f"{'higher' if slope >= 0 else 'lower'} risk", float(np.exp(slope))
 
     def encoded(self, y: np.ndarray) -> np.ndarray:
         return np.column_stack([np.unique(y[:, 0], return_inverse=True)[1], y[:, 1]]).astype(np.float32)
@@ -156,11 +165,9 @@ class _SurvivalScorer(Scorer):
         concordance = agreeing.sum() / pairs.sum()
         return concordance + 2 * self.mean(agreeing - concordance * pairs) / pairs.mean()
 
-    def lead_over_chance(self, outputs: np.ndarray) -> float:
-        scores = self.score("concordance", outputs)
-        events = self.y[:, 1].mean() * self.independent_labels()
-        guessing = (12 * max(events, 1)) ** -0.5
-        return float((scores[0] - 0.5) / max(guessing, self.widening * self.error("concordance", scores)))
+    def lead_over_chance(self, outputs: np.ndarray) -> tuple[np.ndarray, float]:
+        events = max(self.independent_labels()[:, 1].sum(), 1)
+        return self.score("concordance", outputs) - 0.5, (12 * events) ** -0.5
 
 
 def risk_sets(y: np.ndarray, risk: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

@@ -22,6 +22,7 @@ class Target(ABC):
     id: ClassVar[str]
     measures: ClassVar[dict[str, Measure]]
     loss_name: ClassVar[str]
+    effect_name: ClassVar[str]
     training_measure: ClassVar[str]  # drawn beside the loss while a network trains
     signal_measure: ClassVar[str]  # whose level by chance is known
     details_type: ClassVar[Any]  # what a comparison stores of each arm's predictions
@@ -64,6 +65,10 @@ class Target(ABC):
         """As a table shows the label."""
         return list(y.reshape(len(y), -1).T)
 
+    @abstractmethod
+    def effect(self, x: np.ndarray, y: np.ndarray) -> tuple[str, float]:
+        """What higher values of a standardised column go with, and the size of that effect."""
+
     # Learning
 
     def scaling(self, y: np.ndarray) -> tuple[float, float]:
@@ -93,7 +98,7 @@ class Target(ABC):
         return {}
 
     def predictions(
-        self, outputs: np.ndarray, reference: Mapping[str, np.ndarray], at: float | None
+        self, outputs: np.ndarray, reference: Mapping[str, Any], at: float | None
     ) -> dict[str, np.ndarray]:
         """Columns by name, the main one first."""
         return {"predicted": outputs[:, 0]}

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from fsdash.data.preparation import NUMERIC, PRESENT, Preparation
+from fsdash.data.preparation import NUMERIC, PRESENT, Preparation, PreparationSettings
 from tests.generated import dataset
 
 NAN = np.nan
@@ -12,7 +12,11 @@ TRAIN = np.arange(4)
 
 def fitted(X, y=None, robust=True, rows=None, **more):
     data = dataset(X, np.arange(len(X)) % 2 if y is None else y, **more)
-    return Preparation.fit(data, np.arange(len(X)) if rows is None else rows, robust)
+    return Preparation.fit(
+        data,
+        np.arange(len(X)) if rows is None else rows,
+        PreparationSettings("robust" if robust else "plain"),
+    )
 
 
 def prepared(X, y=None, robust=True):
@@ -100,3 +104,14 @@ def test_missing_values_get_an_input_only_where_they_follow_the_label(shifted):
     np.testing.assert_allclose(
         preparation.transform(X)[:, 1], (present - present.mean()) / present.std(), atol=1e-5
     )
+
+
+def test_values_below_detection_become_the_lowest_and_sparse_columns_can_be_left_out(shifted):
+    x, y = shifted
+    X = np.column_stack([np.where(x < 0, NAN, x), np.where(np.arange(400)[:, None] < 300, NAN, x)]).astype(
+        np.float32
+    )
+    settings = PreparationSettings("plain", "lowest", most_missing=0.5)
+    inputs = Preparation.fit(dataset(X, y), np.arange(400), settings).transform(X)
+    filled = np.nan_to_num(X[:, :1], nan=np.nanquantile(X[:, 0], 0.01, method="lower"))
+    np.testing.assert_allclose(inputs, (filled - filled.mean()) / filled.std(), atol=1e-4)

@@ -30,7 +30,7 @@ class Problem:
         return self.model.fit(self.rows, self.settings, progress or Progress())
 
     def beats_chance(self, outputs):
-        return self.data.scorer(np.arange(400, 600)).lead_over_chance(outputs) > 3
+        return self.data.scorer(np.arange(400, 600)).beats_chance(outputs, 3)
 
 
 def test_it_learns_and_predicts_the_same_after_storing(model, kind, tmp_path):
@@ -57,7 +57,9 @@ def test_it_can_take_inputs_that_are_not_centred(model, kind):
     problem, shift = Problem(model, kind), np.array([0.5, -1, 0.25, 2])
     fitted, X = problem.fit(), problem.X[400:].astype(float)
     np.testing.assert_allclose(
-        replace(fitted, arrays=fitted.shifted(shift)).outputs(X + shift), fitted.outputs(X), atol=1e-3
+        replace(fitted, arrays=fitted.adjusted(shift, 0.5)).outputs(X + shift),
+        fitted.outputs(X) / 2,
+        atol=1e-3,
     )
 
 

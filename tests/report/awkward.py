@@ -48,7 +48,9 @@ def finished_study(file, folder):
     table().to_csv(file, index=False)
     study = Study.create(file, folder, **OPTIONS).configure(**QUICK, k=7, pinned=USEFUL, banned=["snow"])
     study.load()
-    for task in plans.for_export(study) + plans.tasks(steps.CONTROL, *steps.EMBEDDINGS.values()):
+    for task in plans.for_export(study) + plans.tasks(
+        steps.PANEL, steps.DECOYS, steps.CONTROL, *steps.EMBEDDINGS.values()
+    ):
         study.run(steps.STEPS[task.step])
     study.variant(method="pruning").sweep()
     return Study.open(folder)

@@ -34,7 +34,10 @@ def test_numpy_agrees_with_the_network(study, activation):
     predictor, fit, rows = variant.run(steps.PREDICTOR), steps.experiment(variant).main, np.arange(90)
     model = fit.train(inputs := fit.inputs_of(np.array(predictor.features)), Progress())
     expected = model.outputs(inputs(rows))
-    assert np.allclose(predictor.outputs(study.dataset.X[:, predictor.features]), expected, atol=1e-5)
+    factor = variant.run(steps.HELD_OUT).calibration(study.dataset).factor
+    assert np.allclose(
+        predictor.outputs(study.dataset.X[:, predictor.features]), factor * expected, atol=1e-4
+    )
 
 
 def test_apply_matches_columns_by_name_and_scores(study, new_file, tmp_path, capsys):

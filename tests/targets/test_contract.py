@@ -39,7 +39,7 @@ def test_measures_tell_knowledge_from_guessing(data):
     centre, scale = target.scaling(data.y)
     residuals = target.residuals(data.y)
     informed, guessed = (centre + scale * each for each in (residuals, 0.01 * np.roll(residuals, 1, axis=0)))
-    assert scorer.lead_over_chance(informed) > 5 > 2.5 > scorer.lead_over_chance(guessed)
+    assert scorer.beats_chance(informed, 5) and not scorer.beats_chance(guessed, 2.5)
     level = scorer.score(target.signal_measure, guessed)[0]
     assert level == pytest.approx(target.chance(data.y), abs=0.1)
     for name in target.measures:

@@ -37,8 +37,8 @@ def test_an_outlier_sets_neither_the_scale_nor_the_verdict():
     y = random.normal(size=200)
     spoilt = np.append(1e9, y[1:])
     assert Number().scaling(spoilt) == pytest.approx(Number().scaling(y), abs=0.2)
-    assert scorer(spoilt).lead_over_chance(y[:, None]) > 5
-    assert scorer(spoilt).lead_over_chance(np.append(1e9, random.normal(size=199))[:, None]) < 2
+    assert scorer(spoilt).beats_chance(y[:, None], 5)
+    assert not scorer(spoilt).beats_chance(np.append(1e9, random.normal(size=199))[:, None], 2)
 
 
 def test_colours_follow_the_value_and_keep_equal_values_together():
