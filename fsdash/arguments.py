@@ -4,7 +4,6 @@ import argparse
 from pathlib import Path
 
 from fsdash import __version__
-from fsdash.methods.table import METHODS
 
 DATA_OPTIONS = (
     "label",
@@ -29,7 +28,8 @@ DATA_OPTIONS = (
 )
 
 
-def command_parser() -> argparse.ArgumentParser:
+def command_parser(chosen: str) -> argparse.ArgumentParser:
+    """For the chosen command. The tables that `run` lists are slow to import, so others go without."""
     parser = argparse.ArgumentParser(
         "fsdash", description="Which of my features do I need? Alone, opens the dashboard."
     )
@@ -51,23 +51,15 @@ def command_parser() -> argparse.ArgumentParser:
 
     inspect = command("inspect", "show how a file is read")
     run = command("run", "rank the features, choose k, and test the selection")
-    run.add_argument("--method", choices=METHODS, help="default: pruning")
-    run.add_argument("--k", type=_k, metavar="N|auto", help="how many features to keep (default: auto)")
-    run.add_argument("--recipe", choices=("roy", "liu"), help="run a paper's experiment as printed")
-    run.add_argument("--seed", type=int)
-    run.add_argument("--control", action="store_true", help="also run the shuffled-label control")
-    run.add_argument(
-        "--settings", metavar="FILE", help="a JSON file of further settings, as --out writes one"
-    )
-    run.add_argument(
-        "--out", metavar="DIR", type=Path, help="keep the study, the report and all exports here"
-    )
+    if chosen == "run":
+        _add_run_options(run)
 
     apply = command("apply", "predict a new file's rows with a study's model")
     apply.add_argument("study", type=Path, metavar="STUDY_DIR")
     apply.add_argument(
         "--out", metavar="FILE", type=Path, required=True, help="a .csv, .parquet or .xlsx file"
     )
+    apply.add_argument("--overwrite", action="store_true", help="replace a file that apply did not write")
 
     extract = command("extract", "turn images or video clips into a feature matrix")
     extract.add_argument("kind", choices=("images", "clips"))
@@ -90,6 +82,32 @@ def command_parser() -> argparse.ArgumentParser:
     for sub in (run, extract):
         sub.add_argument("--device", help="auto (default), cpu, cuda, cuda:N or mps")
     return parser
+
+
+def _add_run_options(run: argparse.ArgumentParser) -> None:
+    from fsdash.methods.table import METHODS
+    from fsdash.models.table import MODELS
+    from fsdash.selection.table import RULES
+
+    run.add_argument("--method", choices=METHODS, help="how features are ranked (default: pruning)")
+    run.add_argument("--model", choices=MODELS, help="what is retrained on the selection")
+    run.add_argument("--k", type=_k, metavar="N|auto", help="how many features to keep (default: auto)")
+    run.add_argument("--rule", choices=RULES, help="what chooses an automatic k")
+    run.add_argument("--recipe", choices=("roy", "liu"), help="run a paper's experiment as printed")
+    run.add_argument("--seed", type=int)
+    run.add_argument("--control", action="store_true", help="also run the shuffled-label control")
+    run.add_argument(
+        "--settings", metavar="FILE", help="a JSON file of further settings, as --out writes one"
+    )
+    run.add_argument(
+        "--out", metavar="DIR", type=Path, help="keep the study, the report and all exports here"
+    )
+    run.add_argument(
+        "--overwrite", action="store_true", help="start from the defaults, and replace the exports in --out"
+    )
+    run.add_argument(
+        "--recompute", action="store_true", help="compute again what an earlier release stored in --out"
+    )
 
 
 def _add_data_options(parser: argparse.ArgumentParser) -> None:
@@ -119,7 +137,7 @@ def _add_data_options(parser: argparse.ArgumentParser) -> None:
     data.add_argument("--header", metavar="ROW", type=int, help="the header's row from 1, or 0 for none")
     data.add_argument("--decimal", choices=(".", ","), metavar="MARK", help="the decimal mark: . or ,")
     data.add_argument("--separator", metavar="CHARACTER", help="between cells")
-    data.add_argument("--encoding", metavar="NAME", help="for text that is neither Unicode nor Windows-1252")
+    data.add_argument("--encoding", metavar="NAME", help="of a text file, such as cp1251")
     data.add_argument("--log", action="store_true", default=None, help="take the logarithm of skewed counts")
 
 

@@ -1,10 +1,10 @@
 """Arguments in, Study calls out. Heavy modules load only in the command that needs them."""
 
 import argparse
+import io
 import json
 import os
 import sys
-import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -24,8 +24,12 @@ def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     if not words or (words[0].startswith("-") and words[0] not in ("-h", "--help", "--version")):
         words.insert(0, "serve")
-    arguments = command_parser().parse_args(words)
     os.environ.update(BRIEF_SPIN | os.environ)
+    for stream in (sys.stdout, sys.stderr):
+        # Redirected output would otherwise take the system's code page, which lacks most letters.
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding=None if stream.isatty() else "utf-8", errors="backslashreplace")
+    arguments = command_parser(words[0]).parse_args(words)
     commands = {"serve": _serve, "inspect": _inspect, "run": _run, "apply": _apply, "extract": _extract}
     try:
         commands[arguments.command](arguments)
@@ -90,42 +94,59 @@ def _inspect(arguments: argparse.Namespace) -> None:
         )
     if reading.dataset is None:
         raise InputError(reading.problem)
-    summary = console.dataset_summary(reading.dataset)
-    print(json.dumps(summary) if arguments.json else console.dataset_text(summary))
+    dataset = reading.dataset
+    print(json.dumps(console.dataset_summary(dataset)) if arguments.json else console.dataset_text(dataset))
 
 
 def _run(arguments: argparse.Namespace) -> None:
     from fsdash.papers.recipes import RECIPES
-    from fsdash.report import console
+    from fsdash.report import console, run_folder
     from fsdash.study import plans, steps
-    from fsdash.study.settings import StudySettings
 
     saved = _saved_settings(arguments.settings)
-    settings = StudySettings().changed(RECIPES[arguments.recipe].settings if arguments.recipe else {})
-    chosen = _given(arguments, ("method", "k", "recipe", "seed", "device"))
-    settings = settings.changed(saved.get("settings", {})).changed(
-        chosen | ({"k": None} if arguments.k == "auto" else {})
+    chosen = _given(arguments, ("method", "model", "k", "rule", "recipe", "seed", "device"))
+    if arguments.k == "auto" or (arguments.rule and not arguments.k):
+        chosen["k"] = None
+    request = run_folder.Request(
+        arguments.file,
+        saved.get("options", {}) | _given(arguments, DATA_OPTIONS),
+        [RECIPES[arguments.recipe].settings if arguments.recipe else {}, saved.get("settings", {}), chosen],
+        arguments.overwrite,
+        arguments.recompute,
     )
-    options = saved.get("options", {}) | _given(arguments, DATA_OPTIONS)
-    with _study(arguments.file, options, arguments.out) as study, cluster.connected(arguments.scheduler):
-        study.configure(**settings.to_dict())
+    with run_folder.opened(request, arguments.out) as study, cluster.connected(arguments.scheduler):
+        _require_suitable_rule(study, arguments.rule)
         with _bar(steps.LOAD.title) as progress:
-            dataset = study.load(progress)
-        for note in [*dataset.notes, f"{study.split.title}. {study.split.reason}"]:
-            print(console.printable(note), file=sys.stderr)
+            study.load(progress)
+            if arguments.recompute:
+                run_folder.recompute(study)
+                study.load(progress)
+        print(console.reading_text(study), file=sys.stderr)
         plan = plans.for_export(study) if arguments.out else plans.for_comparison(study)
-        plan += plans.tasks(*[steps.CONTROL] * arguments.control, *[steps.RECIPE] * bool(settings.recipe))
+        plan += plans.tasks(
+            *[steps.CONTROL] * arguments.control, *[steps.RECIPE] * bool(study.settings.recipe)
+        )
         for task in plans.remaining(study, plan):
             with _bar(task.title) as progress:
                 task.run(study, progress)
         if arguments.out:
-            from fsdash.report.bundle import write_exports
-
             with _bar("Write the exports") as progress:
-                skipped = write_exports(study.open(study.folder), arguments.out, progress)
+                skipped = run_folder.publish(study, progress)
             for note in skipped:
                 print(note, file=sys.stderr)
+        if notice := console.earlier_notice(study):
+            print(notice, file=sys.stderr)
         print(json.dumps(console.run_summary(study)) if arguments.json else console.run_text(study))
+
+
+def _require_suitable_rule(study: "Study", rule: str | None) -> None:
+    from fsdash.selection.table import rules_for
+
+    if rule and rule not in (suitable := [each.id for each in rules_for(study.method)]):
+        raise InputError(
+            f"The rule {rule!r} does not apply to the method {study.method.id!r}, whose rules are: "
+            f"{', '.join(suitable)}."
+        )
 
 
 def _saved_settings(path: str | None) -> dict[str, dict[str, Any]]:
@@ -140,38 +161,13 @@ def _saved_settings(path: str | None) -> dict[str, dict[str, Any]]:
     return saved
 
 
-@contextmanager
-def _study(file: str, options: dict[str, Any], out: Path | None) -> Iterator["Study"]:
-    """A study in `out`, whose finished steps are reused if it is there already; else a temporary one."""
-    from fsdash.ingest.options import LoadOptions
-    from fsdash.study.source import Source
-    from fsdash.study.storage.record import RECORD_FILE
-    from fsdash.study.study import Study
-
-    source = Source.of(file, LoadOptions.from_dict(options))
-    if out is None:
-        with tempfile.TemporaryDirectory(prefix="fsdash-", ignore_cleanup_errors=True) as folder:
-            yield Study.create(source, folder)
-    elif (out / RECORD_FILE).exists():
-        study = Study.open(out)
-        if study.source.path != source.path:
-            raise InputError(f"{out} holds a study of other data. Choose another folder for --out.")
-        study.change_source(source)
-        yield study
-    elif out.exists() and (not out.is_dir() or any(out.iterdir())):
-        raise InputError(
-            f"{out} is not empty, and exports could overwrite its files. Choose a new folder for --out."
-        )
-    else:
-        yield Study.create(source, out)
-
-
 def _apply(arguments: argparse.Namespace) -> None:
     from fsdash.report.apply import apply_to_file
 
+    options = _given(arguments, DATA_OPTIONS)
     with _bar("Predict") as progress:
         summary, text = apply_to_file(
-            arguments.study, arguments.file, _given(arguments, DATA_OPTIONS), arguments.out, progress
+            arguments.study, arguments.file, options, arguments.out, progress, arguments.overwrite
         )
     print(json.dumps(summary) if arguments.json else text)
 

@@ -30,6 +30,19 @@ def test_inspect(table, capsys):
     assert (seen["rows"], seen["features"], seen["label"], seen["group"]) == (1200, 5, "outcome", None)
     assert seen["classes"] == {"0": 600, "1": 600}
     assert set(seen["excluded"]) == {"a", "flat"}
+    assert (seen["target"], seen["event"], seen["groups"]) == ("classes", None, None)
+
+
+def test_inspect_names_the_other_kinds_of_label(capsys):
+    seen = as_json(capsys, "inspect", "sample:survival")
+    assert (seen["target"], seen["label"], seen["event"], seen["classes"]) == (
+        "survival",
+        "months",
+        "event",
+        {},
+    )
+    assert main(["inspect", "sample:diabetes"]) == 0
+    assert "Label: progression (a number from 25 to 346)" in capsys.readouterr().out
 
 
 def test_run_finds_the_last_column_and_leaves_no_study_behind(table, capsys, home):
@@ -58,10 +71,9 @@ def test_out_never_overwrites_other_files(table, capsys):
         ("", "empty"),
         ("a,b,label\n" + "".join(f"{i % 7},{i % 5},x\n" for i in range(30)), "one class"),
         ("a,b,label\n" + "".join(f"{i % 7},{i % 5},{'x' if i else 'rare'}\n" for i in range(30)), "rare"),
-        ("a,b,label\n" + "".join(f"{i % 7},{i % 5},{i**1.1:.3f}\n" for i in range(90)), "continuous|measure"),
         ("a,b,label\n" + "".join(f"1,1,{'xy'[i % 2]}\n" for i in range(30)), "usable"),
     ],
-    ids=["empty", "one class", "tiny class", "continuous", "no column"],
+    ids=["empty", "one class", "tiny class", "no column"],
 )
 def test_bad_input_exits_2_with_its_cause(tmp_path, capsys, content, cause):
     (tmp_path / "bad.csv").write_text(content)
@@ -93,7 +105,8 @@ def test_bad_arguments_exit_2(words, capsys):
 def test_help_and_the_server_import_nothing_heavy():
     script = """
 import sys, fsdash.cli
-assert not {"pandas", "sklearn", "streamlit", "torch"} & set(sys.modules)
+fsdash.cli.command_parser("--help").format_help()
+assert not {"numpy", "pandas", "scipy", "sklearn", "streamlit", "torch"} & set(sys.modules)
 import app
 assert not {"torch", "umap"} & set(sys.modules)
 """
@@ -112,5 +125,5 @@ def test_the_readmes_python_example_runs():
 def test_har_reaches_92_per_cent_with_a_visible_knee(public_data):
     study = Study.create(public_data / "benchmarks" / "har.npz").configure(method="contribution")
     assert study.compare().arms["all"].measures["accuracy"][0] >= 0.92
-    scores = study.rank().scores[study.order]
+    scores = study.rank().scores[study.evidence.order]
     assert scores[:20].mean() > 5 * scores[len(scores) // 4]

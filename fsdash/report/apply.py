@@ -9,7 +9,7 @@ from typing import Any
 from fsdash.errors import InputError
 from fsdash.progress import Progress
 from fsdash.report.console import printable
-from fsdash.report.destination import refuse_inputs, save
+from fsdash.report.destination import mark_own, refuse_foreign, refuse_inputs, save
 from fsdash.report.predictions import outcome, prediction_summary, prediction_table
 from fsdash.report.spreadsheets import FORMATS
 from fsdash.study.archive import import_study
@@ -18,16 +18,24 @@ from fsdash.study.study import Study
 
 
 def apply_to_file(
-    study_dir: Path, file: str, options: dict[str, Any], out: Path, progress: Progress
+    study_dir: Path,
+    file: str,
+    options: dict[str, Any],
+    out: Path,
+    progress: Progress,
+    overwrite: bool = False,
 ) -> tuple[dict[str, Any], str]:
     """`study_dir` may be a study file too. Returns a summary as JSON and as text."""
     if out.suffix.lower() not in FORMATS:
         raise InputError(f"--out must end in one of {', '.join(FORMATS)}, which {out.name!r} does not.")
     with _opened(study_dir) as study:
         refuse_inputs([out], study, file, options.get("labels"))
+        if not overwrite:
+            refuse_foreign(out)
         prediction = predict(study, file, progress, **options)
     table = prediction_table(prediction)
     save(out, lambda target: FORMATS[out.suffix.lower()][1](table, target))
+    mark_own(out)
     summary = {
         "rows": table.num_rows,
         "out": str(out),

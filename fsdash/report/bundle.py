@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import IO
 
 import pyarrow as pa
@@ -21,7 +22,8 @@ from fsdash.study.storage.store import storage_errors
 from fsdash.study.study import Study
 
 PICTURES = ("png", "svg")
-_FIGURES, _FIGURE_PREFIX, _COMMAND_FILE = "figures", "figure-", "replay.sh"
+_FIGURES, _FIGURE_PREFIX, _RANKING, _REDUCED = "figures", "figure-", "ranking", "reduced"
+_REPORT, _MODEL, _SCRIPT, _COMMAND_FILE = "report.html", "model.npz", "replay.py", "replay.sh"
 
 
 @dataclass(frozen=True)
@@ -46,11 +48,11 @@ def in_each_format(stem: str, build: Callable[[], pa.Table], rows: int, columns:
 
 
 def ranking_files(study: Study) -> list[Export]:
-    return in_each_format("ranking", partial(ranking_table, study), study.dataset.n_features, 4)
+    return in_each_format(_RANKING, partial(ranking_table, study), study.dataset.n_features, 4)
 
 
 def reduced_files(study: Study) -> list[Export]:
-    return in_each_format("reduced", partial(reduced_table, study), *reduced_shape(study))
+    return in_each_format(_REDUCED, partial(reduced_table, study), *reduced_shape(study))
 
 
 def figure_file(exhibit: Exhibit, kind: str) -> Export:
@@ -71,7 +73,7 @@ def report_file(study: Study) -> Export:
 
         file.write(report_html(study).encode())
 
-    return Export("report.html", write)
+    return Export(_REPORT, write)
 
 
 def model_file(study: Study) -> Export:
@@ -80,7 +82,7 @@ def model_file(study: Study) -> Export:
 
         write_model(study, file)
 
-    return Export("model.npz", write)
+    return Export(_MODEL, write)
 
 
 def study_file(study: Study) -> Export:
@@ -88,7 +90,7 @@ def study_file(study: Study) -> Export:
 
 
 def replay_files(study: Study) -> list[Export]:
-    texts = {"replay.py": replay.script(study), replay.SETTINGS_FILE: replay.saved_settings(study)}
+    texts = {_SCRIPT: replay.script(study), replay.SETTINGS_FILE: replay.saved_settings(study)}
     if replay.repeats_from_file(study):
         texts[_COMMAND_FILE] = f'#!/bin/sh\ncd "$(dirname "$0")" || exit\n{replay.command(study)} "$@"\n'
     return [Export(name, partial(_write_text, text)) for name, text in texts.items()]
@@ -103,23 +105,45 @@ def zipped(name: str, exports: Iterable[Export]) -> Export:
     return Export(name, write)
 
 
-def write_exports(study: Study, out: Path, progress: Progress) -> list[str]:
-    """Returns a note for each file that was skipped. Earlier exports that no longer apply are removed."""
+def write_exports(
+    study: Study, out: Path, progress: Progress, between: Callable[[], None] = lambda: None
+) -> list[str]:
+    """Returns a note for each file that was skipped.
+
+    The files are made aside. Then the earlier ones go, `between` is called, and the new ones move in, so that
+    an interruption leaves no files of two different selections.
+    """
     pictures = [figure_file(exhibit, kind) for exhibit in exhibits(study) for kind in PICTURES]
     exports = [report_file(study), *ranking_files(study), *reduced_files(study), model_file(study)]
     exports += [*replay_files(study), *pictures, study_file(study)]
-    earlier = [path for kind in PICTURES for path in (out / _FIGURES).glob(f"{_FIGURE_PREFIX}*.{kind}")]
-    targets = [out / export.name for export in exports]
-    refuse_inputs(targets, study)
-    # All at once, so that a run that is stopped midway leaves no files of two different selections.
-    for path in [*earlier, *targets]:
+    possible = [export for export in exports if not export.problem]
+    refuse_inputs([*_exported(out), *(out / export.name for export in exports)], study)
+    with storage_errors(out / _FIGURES):
+        (out / _FIGURES).mkdir(parents=True, exist_ok=True)
+        staging = TemporaryDirectory(prefix=".exports-", dir=out, ignore_cleanup_errors=True)
+    with staging as aside:
+        for done, export in enumerate(possible):
+            progress.update(done / len(possible), export.name)
+            save(Path(aside, export.name), export.write)
+        remove_exports(out)
+        between()
+        for export in possible:
+            with storage_errors(out / export.name):
+                Path(aside, export.name).replace(out / export.name)
+    return [f"Skipped {export.name}. {export.problem}" for export in exports if export.problem]
+
+
+def remove_exports(out: Path) -> None:
+    for path in _exported(out):
         with storage_errors(path):
             path.unlink(missing_ok=True)
-    for done, export in enumerate(exports):
-        progress.update(done / len(exports), export.name)
-        if not export.problem:
-            save(out / export.name, export.write)
-    return [f"Skipped {export.name}. {export.problem}" for export in exports if export.problem]
+
+
+def _exported(out: Path) -> list[Path]:
+    names = [_REPORT, _MODEL, _SCRIPT, _COMMAND_FILE, replay.SETTINGS_FILE, replay.STUDY_FILE]
+    names += [stem + suffix for stem in (_RANKING, _REDUCED) for suffix in FORMATS]
+    figures = [path for kind in PICTURES for path in (out / _FIGURES).glob(f"{_FIGURE_PREFIX}*.{kind}")]
+    return [out / name for name in names] + figures
 
 
 def _write_text(text: str, file: IO[bytes]) -> None:

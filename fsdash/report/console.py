@@ -17,6 +17,7 @@ from fsdash.report.tables import (
 from fsdash.study import steps
 from fsdash.study.study import Study
 from fsdash.targets.scoring import Interval
+from fsdash.wording import counted
 
 _MOST_LISTED = 30
 
@@ -29,32 +30,68 @@ def printable(text: str) -> str:
 
 
 def dataset_summary(dataset: Dataset) -> dict[str, Any]:
+    classes = (
+        zip(dataset.class_names, dataset.class_counts.tolist(), strict=True) if dataset.n_classes else ()
+    )
     return {
         "rows": dataset.n_rows,
         "features": dataset.n_features,
         "feature_names": dataset.feature_names,
         "categorical": list(dataset.categories),
         "label": dataset.label,
+        "target": dataset.kind,
+        "event": dataset.event,
         "group": None if dataset.group == COPIES else dataset.group,
+        "groups": group_count(dataset),
         "clip": dataset.clip,
-        "classes": dict(zip(dataset.class_names, dataset.class_counts.tolist(), strict=True)),
+        "classes": dict(classes),
         "excluded": dataset.excluded,
         "notes": dataset.notes,
     }
 
 
-def dataset_text(summary: dict[str, Any]) -> str:
+def group_count(dataset: Dataset) -> int | None:
+    """Of the sets of rows that the split keeps whole."""
+    return None if dataset.split_groups is None else int(dataset.split_groups.max()) + 1
+
+
+def grouping_text(dataset: Dataset) -> str | None:
+    count = group_count(dataset)
+    return f"Group: {dataset.group or dataset.clip} ({counted(count, 'group')})" if count else None
+
+
+def label_text(dataset: Dataset) -> str:
+    """What kind of label it is, with its size or range."""
+    if dataset.kind == "number":
+        return f"a number from {dataset.y.min():,.6g} to {dataset.y.max():,.6g}"
+    if dataset.kind == "survival":
+        return f"a survival time with {counted(int(dataset.y[:, 1].sum()), 'event')}"
+    return f"{dataset.n_classes:,} classes"
+
+
+def dataset_text(dataset: Dataset) -> str:
+    summary = dataset_summary(dataset)
     classes = [f"{name} ({count:,})" for name, count in summary["classes"].items()]
     lines = [
-        f"{summary['rows']:,} rows, {summary['features']:,} features ({len(summary['categorical']):,} categorical)",
-        f"Features: {_listed(summary['feature_names'])}",
-        f"Label: {summary['label']}",
-        f"Classes: {_listed(classes)}",
-        *(f"{role.title()}: {summary[role]}" for role in ("group", "clip") if summary[role]),
+        f"{dataset.n_rows:,} rows, {dataset.n_features:,} features ({len(dataset.categories):,} categorical)",
+        f"Features: {_listed(dataset.feature_names)}",
+        f"Label: {dataset.label} ({label_text(dataset)})",
+        *[f"Event: {dataset.event}"] * bool(dataset.event),
+        *[f"Classes: {_listed(classes)}"] * bool(classes),
+        *filter(None, [grouping_text(dataset), dataset.clip and f"Clip: {dataset.clip}"]),
     ]
-    if excluded := [f"{column}: {reason}" for column, reason in summary["excluded"].items()]:
+    if excluded := [f"{column}: {reason}" for column, reason in dataset.excluded.items()]:
         lines.append("Set aside:\n  " + _listed(excluded, "\n  "))
-    return printable("\n".join([*lines, *summary["notes"]]))
+    return printable("\n".join([*lines, *dataset.notes]))
+
+
+def reading_text(study: Study) -> str:
+    return dataset_text(study.dataset) + printable(f"\n{study.split.title}. {study.split.reason}")
+
+
+def earlier_notice(study: Study) -> str | None:
+    warning = earlier_warning(study)
+    return warning and f"{warning} Add --recompute to compute them again."
 
 
 def scores_summary(measures: dict[str, Interval | None]) -> dict[str, Any]:
@@ -96,6 +133,8 @@ def run_summary(study: Study) -> dict[str, Any]:
         "model": study.settings.model,
         "rule": study.choose().rule,
         "earlier": bool(earlier_warning(study)),
+        "excluded": study.dataset.excluded,
+        "notes": study.dataset.notes,
         **({"control": vars(control) | {"p_value": control.p_value}} if control else {}),
         **({"recipe": recipe.tables} if recipe else {}),
     }

@@ -12,12 +12,12 @@ from fsdash.ingest.options import LoadOptions
 from fsdash.papers.recipes import RECIPES
 from fsdash.study import steps
 from fsdash.study.archive import SUFFIX
-from fsdash.study.library import home
+from fsdash.study.library import home, own_name
 from fsdash.study.settings import StudySettings
 from fsdash.study.study import Study
 
 SETTINGS_FILE, STUDY_FILE = "settings.json", f"study{SUFFIX}"
-_FLAGGED_OPTIONS = ("label", "labels", "test", "group", "sheet")
+_FLAGGED_OPTIONS = ("label", "target", "event", "labels", "id", "join", "test", "group", "sheet")
 _FLAGGED_SETTINGS = ("method", "k", "seed", "device", "recipe")
 
 
@@ -38,6 +38,8 @@ def command_words(study: Study) -> list[str]:
     flags = {name: value for name in _FLAGGED_OPTIONS if (value := options.get(name)) and value.isprintable()}
     complete = len(flags) == len(options)
     chosen = {name: getattr(settings, name) for name in _FLAGGED_SETTINGS}
+    if settings.rule == study.config.rule.id:  # `--rule` refuses one that the method does not use
+        chosen["rule"] = settings.rule
     base = StudySettings().changed(RECIPES[settings.recipe].settings if settings.recipe else {})
     flags |= {name: value for name, value in chosen.items() if value not in (None, "auto")}
     flags["k"] = settings.k or "auto"
@@ -74,6 +76,7 @@ def script(study: Study) -> str:
     lines = [
         f'"""Repeats a study made with fsdash {__version__}, and prints the kept features, best first."""',
         "",
+        "import sys",
         "from tempfile import TemporaryDirectory",
         "",
         *imports,
@@ -82,6 +85,8 @@ def script(study: Study) -> str:
         f"SETTINGS = {_literal(settings, 11)}",
         "",
         'if __name__ == "__main__":',
+        '    if hasattr(sys.stdout, "reconfigure"):',
+        '        sys.stdout.reconfigure(encoding="utf-8")',
         "    with TemporaryDirectory(ignore_cleanup_errors=True) as folder:",
         *(f"        {line}" for line in body),
     ]
@@ -99,7 +104,7 @@ def _options(study: Study) -> dict[str, Any]:
 
 def _reachable(path: str) -> str:
     """An upload's place on the server is of no use to its owner, who has the file under its own name."""
-    return f"./{Path(path).name}" if Path(path).is_relative_to(home()) else path
+    return f"./{own_name(Path(path))}" if Path(path).is_relative_to(home()) else path
 
 
 def _changes(values: Mapping[str, Any], defaults: Mapping[str, Any]) -> dict[str, Any]:

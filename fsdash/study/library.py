@@ -19,6 +19,18 @@ def home() -> Path:
     return user_data_path("fsdash", appauthor=False)
 
 
+def name_file(upload: Path) -> Path:
+    """Holds an upload's own name, which may be one that this disk cannot hold."""
+    return upload.parent.with_name(f"{upload.parent.name}.name")
+
+
+def own_name(path: Path) -> str:
+    with suppress(OSError, ValueError):
+        if path.is_relative_to(home()):
+            return name_file(path).read_text("utf-8")
+    return path.name
+
+
 @dataclass(frozen=True)
 class Entry:
     id: str

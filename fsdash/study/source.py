@@ -10,6 +10,14 @@ from fsdash.data.samples import PREFIX as SAMPLE_PREFIX
 from fsdash.errors import InputError
 from fsdash.ingest.options import LoadOptions
 
+# The options that stop making sense with another label.
+ABOUT_LABEL = ("target", "event", "event_values", "drop_classes", "merge_classes")
+
+
+def cleared(*options: str) -> dict[str, Any]:
+    """The changes that put these options back to their defaults."""
+    return {name: getattr(LoadOptions(), name) for name in options}
+
 
 def digest(*parts: Any) -> str:
     """The key of anything that is made from these JSON values."""
