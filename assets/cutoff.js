@@ -1,4 +1,4 @@
-// The two stacked charts and the line across them. Everything moves here; Python hears of k on release.
+// The two stacked charts and the line across them. Everything moves here; frame.js tells Python of k.
 
 const KEY_PAUSE_MS = 250;
 const KEY_STEPS = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1, PageDown: -10, PageUp: 10 };
@@ -31,7 +31,6 @@ class Cutoff {
       plots: find(".fs-plots"), scores: find(".fs-scores"), curve: find(".fs-curve"), handle: find(".fs-handle"),
       dropped: find(".fs-dropped"), total: find(".fs-total"), readout: find(".fs-readout"),
       typed: find("[type=number]"), slider: find("[type=range]"), log: find("[type=checkbox]"),
-      unanswered: [],
     });
     this.listen();
   }
@@ -39,6 +38,11 @@ class Cutoff {
   listen() {
     const { plots, handle, typed, slider } = this;
     const follow = (event) => this.move(this.axis.p2d(event.clientX - plots.getBoundingClientRect().left - this.axis._offset));
+    const enter = () => {
+      if (!Number.isNaN(typed.valueAsNumber)) this.move(typed.valueAsNumber);
+      this.show();
+      this.commit();
+    };
     plots.onpointerdown = (event) => {
       if (!this.axis || event.button || event.target.closest(".legend")) return;
       event.preventDefault();
@@ -55,10 +59,9 @@ class Cutoff {
       this.move(this.log.checked ? least * (count / least) ** along : least + along * (count - least));
     };
     slider.onchange = () => this.commit();
-    typed.onchange = () => {
-      this.move(typed.valueAsNumber || this.k);
-      this.commit();
-    };
+    // Each keystroke counts, since Back leaves the page without ending the entry.
+    typed.oninput = () => Number.isInteger(typed.valueAsNumber) && typed.valueAsNumber >= this.data.least && enter();
+    typed.onchange = enter;
     handle.onkeydown = slider.onkeydown = (event) => {
       const target = { Home: 1, End: Infinity }[event.key] ?? this.k + KEY_STEPS[event.key] * (event.shiftKey ? 10 : 1);
       if (Number.isNaN(target)) return;
@@ -70,15 +73,12 @@ class Cutoff {
     this.log.onchange = () => this.redraw();
   }
 
-  receive(data, send) {
+  receive(data) {
     if (data.count !== this.data?.count) this.log.checked = data.log;
-    // Python repeats each k that it was sent; a late echo must not undo a newer move.
-    const echo = this.unanswered.indexOf(data.k);
-    // After a k that could not be saved, the line goes back to the one in force.
-    const news = (echo < 0 && data.k !== this.data?.k) || data.refusals !== this.data?.refusals;
-    this.unanswered = echo < 0 && !news ? this.unanswered : this.unanswered.slice(news ? Infinity : echo + 1);
-    Object.assign(this, { data, send });
-    if (news && !this.dragging && !this.pause) this.k = data.k;
+    this.data = data;
+    // Once Python has answered the latest move, its k is the one in force, whatever became of that move.
+    if (this.sent?.move <= data.answered) this.sent = null;
+    if (!this.sent && !this.dragging && !this.pause) this.k = data.k;
     this.handle.dataset.saved = data.k;
     this.total.textContent = `of ${data.count.toLocaleString("en")} feature${data.count === 1 ? "" : "s"}`;
     Object.assign(this.typed, { min: data.least, max: data.count });
@@ -86,9 +86,7 @@ class Cutoff {
 
   commit() {
     this.dragging = this.pause = false;
-    if (this.k === (this.unanswered.at(-1) ?? this.data.k)) return;
-    this.unanswered.push(this.k);
-    this.send(this.k);
+    if (this.k !== (this.sent ?? this.data).k) this.sent = window.fsdashSaveCutoff(this.data.study, this.k);
   }
 
   async redraw() {
@@ -108,18 +106,20 @@ class Cutoff {
         panel(this.curve, figures[1], 0.58, {}, { t: 30, b: 46 }),
       ]);
     }
-    if (!this.axis) return;
-    const typing = document.activeElement === this.typed && this.typed.value !== String(this.shown ?? "");
+    this.show(document.activeElement === this.typed && this.typed.value !== String(this.shown ?? ""));
+  }
+
+  show(typing = false) {
     this.k === null ? this.showUnchosen(typing) : this.move(this.k, typing);
   }
 
   showUnchosen(typing) {
-    Object.assign(this.handle.style, { top: "8px", bottom: "46px", left: `${this.axis._offset}px` });
+    Object.assign(this.handle.style, { top: "8px", bottom: "46px", left: `${this.axis?._offset}px` });
     this.dropped.style.height = 0;
     this.handle.ariaValueNow = this.shown = null;
     this.handle.firstElementChild.textContent = "◂ ? ▸";
     if (!typing) this.typed.value = "";
-    this.readout.textContent = "not chosen yet";
+    this.readout.textContent = "No k is chosen yet. Drag the line or type a number. One is suggested once the curve is complete.";
   }
 
   // Plotly offers no public way from pixels to data.
@@ -128,7 +128,7 @@ class Cutoff {
   move(value, typing = false) {
     const { least, count } = this.data, { axis } = this;
     const k = (this.k = Math.min(Math.max(Math.round(value), least), count));
-    const left = axis._offset + axis.d2p(k), vertical = { top: "8px", bottom: "46px" };
+    const left = axis ? axis._offset + axis.d2p(k) : 0, vertical = { top: "8px", bottom: "46px" };
     Object.assign(this.handle.style, vertical, { left: `${left}px` });
     Object.assign(this.dropped.style, { top: "8px", height: `${this.scores.clientHeight - 12}px`, left: `${left}px`, right: "24px" });
     Object.assign(this.handle, { ariaValueNow: k, ariaValueMin: least, ariaValueMax: count });
@@ -140,9 +140,9 @@ class Cutoff {
   }
 }
 
-export default function ({ data, parentElement, setTriggerValue }) {
+export default function ({ data, parentElement }) {
   const root = parentElement.querySelector(".fs-cutoff");
   root.cutoff ??= new Cutoff(root);
-  root.cutoff.receive(data, (k) => setTriggerValue("k", k));
+  root.cutoff.receive(data);
   return keepDrawn(root, () => root.cutoff.redraw());
 }

@@ -10,7 +10,7 @@ from fsdash.selection.share import cumulative_share
 from fsdash.selection.table import Rule, rules_for
 from fsdash.study import plans, steps
 from fsdash.targets.table import MEASURES
-from fsdash.ui import jobs, page, text
+from fsdash.ui import frame, jobs, page, text
 from fsdash.ui.chart import cutoff_chart
 from fsdash.ui.cutoff import kept_features
 from fsdash.ui.forms import bound, saving
@@ -24,12 +24,13 @@ method, settings, evidence, selection = study.method, study.settings, study.evid
 assert evidence is not None
 scores, curve, reference = evidence.scores, evidence.curve, study.result(steps.REFERENCE)
 count, k, measure = len(scores), selection and selection.k, MEASURES[steps.experiment(study).measure]
-least = max(1, evidence.n_pinned)
-rival = study.variant(method=plans.RIVAL).result(steps.CURVE) if method.id != plans.RIVAL else None
+least, answered = max(1, evidence.n_pinned), frame.answered_move()
+rival = study.variant(method=plans.RIVAL).result(steps.CURVE) if plans.has_rival(study) else None
 
 with actions:
     jobs.ensure(study, plans.for_cutoff(study), "Finish the curves")
-    options = {"options": list(METHODS), "format_func": lambda name: METHODS[name].title, "width": 210}
+    methods = list(dict.fromkeys([*plans.methods_for(study), method.id]))
+    options = {"options": methods, "format_func": lambda name: METHODS[name].title, "width": 210}
     options |= {"label_visibility": "collapsed"}
     bound(
         st.selectbox,
@@ -39,7 +40,7 @@ with actions:
         lambda name: study.configure(method=name),
         **options,
     )
-    page.next_step("Retrain and compare", "compare", study, plans.for_comparison(study))
+    page.next_step("Retrain and compare", "compare", study, plans.for_comparison)
 
 
 def suggestion(rule: Rule, value: int) -> None:
@@ -47,7 +48,7 @@ def suggestion(rule: Rule, value: int) -> None:
         words.format(share=settings.share) for words in (rule.title, f"Keep {rule.description}.")
     )
     icon = ":material/check:" if selection and selection.rule == rule.id else None
-    choose = saving(study.configure, k=None, rule=rule.id)
+    choose = saving(frame.overrule_moves, study, k=None, rule=rule.id)
     st.button(f"{title}: **{value:,}**", key=f"rule {rule.id}", help=reason, on_click=choose, icon=icon)
 
 
@@ -82,15 +83,15 @@ with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
 
 
 def draw(running: Job | None) -> None:
-    if study.settings.k != settings.k:
-        st.rerun()  # the line moved while only this chart was being redrawn
     partial = running and running.live.get("curve", {}).get(method.id)
     own = study.result(steps.CURVE) or (validated(Curve, partial) if partial else None)
     curves = {name: each for name, each in ((method.id, own), (plans.RIVAL, rival)) if each}
     ranks = drawn_ranks(count)
     shares = {"ranks": ranks.tolist(), "values": numbers(cumulative_share(scores)[ranks - 1])}
     data = {
+        "study": study.id,
         "k": k,
+        "answered": answered,
         "count": count,
         "least": least,
         "log": count >= LOG_AXIS_FROM,
@@ -103,7 +104,7 @@ def draw(running: Job | None) -> None:
         "curve": own and vars(own) | {"measure": measure.name, "percent": measure.is_share},
         "allScore": reference and reference.beside(own, count),
     }
-    cutoff_chart(data, lambda dragged: study.configure(k=dragged))
+    cutoff_chart(data)
 
 
 jobs.live(study, plans.Task(steps.CURVE.id), draw)
@@ -120,7 +121,3 @@ if len(study.split.train) > MOST_SWEEP_ROWS:
 text.caption(" ".join(remarks))
 if selection:
     kept_features.draw(study, selection)
-else:
-    text.notice(
-        "No k is chosen yet. It is suggested when the curve is complete, or you can drag the line now."
-    )

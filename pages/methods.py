@@ -11,29 +11,29 @@ from fsdash.report.tables import at_k, compared_methods, leaderboard, overlap
 from fsdash.selection.curve import Curve
 from fsdash.study import plans, steps
 from fsdash.targets.table import MEASURES
-from fsdash.ui import jobs, page, text
+from fsdash.ui import frame, jobs, page, text
 from fsdash.ui.chart import chart
-from fsdash.ui.forms import bound, settings_form
+from fsdash.ui.forms import bound, saving, settings_form
 from fsdash.validation import validated
 
 actions = page.header(
     "Methods", "Which way of ranking suits your data? Each is scored on the same validation rows."
 )
 study = page.require_data()
-variants = {method: study.variant(method=method) for method in METHODS}
+variants = {method: study.variant(method=method) for method in plans.methods_for(study)}
 finished = compared_methods(study)
 ticked = st.pills(
     "Methods to compare",
-    list(METHODS),
+    list(variants),
     selection_mode="multi",
-    default=list(dict.fromkeys(["contribution", "pruning", "anova", "forest", *finished])),
+    default=[name for name in variants if name in ("contribution", "pruning", "anova", "forest", *finished)],
     format_func=lambda name: METHODS[name].title,
-    key=f"ticked {study.id}",
+    key=f"ticked {study.id} {study.dataset.kind}",
     persist_state="session",
     label_visibility="collapsed",
     wrap=True,
 )
-shown = [method for method in METHODS if method in ticked and method in finished]
+shown = [method for method in variants if method in ticked and method in finished]
 plan = [task for method in ticked for task in plans.for_method(method)] + plans.tasks(steps.REFERENCE)
 
 
@@ -41,10 +41,15 @@ def save_settings(method: str, change: dict[str, Any]) -> None:
     study.configure(methods={method: change})
 
 
+def use(method: str, k: int) -> None:
+    used = at_k(study, method, k).settings
+    frame.go("cutoff", study.configure(method=used.method, k=used.k, rule=used.rule))
+
+
 with actions:
     with st.popover("Settings", icon=":material/tune:"):
         for method, settings in study.settings.methods.items():
-            if settings.controls():
+            if method in variants and settings.controls():
                 with st.expander(METHODS[method].title):
                     settings_form(settings, method, partial(save_settings, method))
     jobs.button("Run the ticked methods", study, plan, type="primary", icon=":material/play_arrow:")
@@ -89,12 +94,8 @@ with right:
                 text.strong(f"{row.score}  {METHODS[row.method].title}")
                 text.caption(f"{row.features} · 95%: {row.interval} · {row.seconds:.2g} s")
             label = "In use" if row.method == study.method.id else "Use"
-            if st.button(
-                label, key=f"use {row.method}", help="Carry this method to Cutoff, Compare and Embed."
-            ):
-                used = at_k(study, row.method, k).settings
-                study.configure(method=used.method, k=used.k, rule=used.rule)
-                page.go("cutoff")
+            hint = "Carry this method to Cutoff, Compare and Embed."
+            st.button(label, key=f"use {row.method}", help=hint, on_click=saving(use, row.method, k))
 
 if len(shown) > 1:
     with left:

@@ -18,7 +18,7 @@ baseline, job = study.result(steps.BASELINE), jobs.job_for(study, task)
 
 with actions:
     if baseline:
-        page.next_step("Choose a cutoff", "cutoff", study, plans.for_cutoff(study))
+        page.next_step("Choose a cutoff", "cutoff", study, plans.for_cutoff)
     elif job:
         st.button("Stop training", on_click=session.queue().stop, args=(job,), icon=":material/stop:")
     else:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+from fsdash.methods.table import METHODS
 from fsdash.progress import Progress
 from fsdash.study import steps
 from fsdash.study.steps import Step
@@ -40,6 +41,15 @@ def _with_needs(study: Study, step: Step[Any]) -> list[Task]:
     return [task for needed in step.needs(study) for task in _with_needs(study, needed)] + tasks(step)
 
 
+def methods_for(study: Study) -> list[str]:
+    """Those that work on its kind of label."""
+    return [method.id for method in METHODS.values() if study.dataset.kind in method.targets]
+
+
+def has_rival(study: Study) -> bool:
+    return study.settings.method != RIVAL and RIVAL in methods_for(study)
+
+
 def for_method(method: str) -> list[Task]:
     return tasks(steps.RANKING, steps.CURVE, method=method)
 
@@ -48,7 +58,7 @@ def for_cutoff(study: Study) -> list[Task]:
     own = tasks(steps.BASELINE, steps.RANKING, steps.CURVE, steps.REFERENCE)
     # Cross-validation has ranked every fold by now, so stability costs nothing.
     free = tasks(steps.STABILITY) if study.split.folds else []
-    return own + free + (for_method(RIVAL) if study.settings.method != RIVAL else [])
+    return own + free + (for_method(RIVAL) if has_rival(study) else [])
 
 
 def for_comparison(study: Study) -> list[Task]:

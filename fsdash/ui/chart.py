@@ -7,11 +7,8 @@ from typing import Any
 import streamlit as st
 
 from fsdash.charts.theme import Figure
-from fsdash.errors import FsdashError
 from fsdash.ui.forms import saving
 from fsdash.ui.hosting import ASSETS
-
-_REFUSALS = "cutoffs not saved"
 
 
 @cache
@@ -45,19 +42,9 @@ def chart(
     )
 
 
-def cutoff_chart(data: dict[str, Any], on_release: Callable[[int], Any]) -> None:
-    """See assets/cutoff.js for `data`."""
-    mount = _component("cutoff", (ASSETS / "cutoff.html").read_text("utf-8"))
-
-    def save(k: int) -> None:
-        try:
-            on_release(k)
-        except FsdashError:
-            st.session_state[_REFUSALS] = st.session_state.get(_REFUSALS, 0) + 1
-            raise
-
-    data = data | {"refusals": st.session_state.get(_REFUSALS, 0)}
-    mount(data=data, key="cutoff", on_k_change=_forward("cutoff", "k", save))
+def cutoff_chart(data: dict[str, Any]) -> None:
+    """See assets/cutoff.js for `data`. The k that the user sets is saved by the frame."""
+    _component("cutoff", (ASSETS / "cutoff.html").read_text("utf-8"))(data=data, key="cutoff")
 
 
 def lesson_player(data: dict[str, Any], key: str, on_rest: Callable[[float], Any]) -> None:
@@ -68,7 +55,7 @@ def lesson_player(data: dict[str, Any], key: str, on_rest: Callable[[float], Any
 
 def _forward(key: str, event: str, receiver: Callable[[Any], Any] | None) -> Callable[[], None]:
     def forward() -> None:
-        if receiver and (value := st.session_state[key].get(event)) is not None:
+        if receiver and (value := st.session_state.get(key, {}).get(event)) is not None:
             receiver(value)
 
     return saving(forward)

@@ -11,6 +11,7 @@ from fsdash.study import plans, steps
 from fsdash.study.plans import Task
 from fsdash.study.study import Study
 from fsdash.ui import session, text
+from fsdash.ui.forms import saving
 
 _POLL_SECONDS = 0.5
 # Each poll costs the browser about 70 ms, on a core that training needs. So a long training run is polled
@@ -28,19 +29,21 @@ def _unstarted(study: Study, plan: Sequence[Task]) -> list[Task]:
     return [task for task in plans.remaining(study, plan) if not job_for(study, task)]
 
 
-def start(study: Study, plan: Sequence[Task]) -> None:
-    """Queue what is left of the plan. For a button's `on_click`, or just before a rerun or a page switch."""
+def start(study: Study, plan: Sequence[Task]) -> bool:
+    """Queue what is left of the plan. False if that is refused, which the page then tells."""
     try:
         if left := _unstarted(study, plan):
             session.require_room()
             session.queue().submit(study, left, session.owner())
     except FsdashError as error:
         session.report(error)
+        return False
+    return True
 
 
 def button(label: str, study: Study, plan: Sequence[Task], **more: Any) -> None:
     """Starts the plan. Disabled while none of it is left to start."""
-    st.button(label, on_click=start, args=(study, plan), disabled=not _unstarted(study, plan), **more)
+    st.button(label, on_click=saving(start, study, plan), disabled=not _unstarted(study, plan), **more)
 
 
 def job_for(study: Study, task: Task) -> Job | None:
@@ -58,9 +61,8 @@ def ensure(study: Study, plan: Sequence[Task], retry: str = "Run again") -> None
     if refused or any(_holds(job, study, task) for job in ended for task in left):
         button(retry, study, plan, icon=":material/play_arrow:", key=f"retry {retry}")
         return
-    start(study, left)
     # Remembered so that a full queue or disk cannot make this rerun for ever.
-    st.session_state["refused"] = [study.record, left] if session.has_report() else None
+    st.session_state["refused"] = None if start(study, left) else [study.record, left]
     st.rerun()
 
 
@@ -130,14 +132,20 @@ def status(job: Ticket) -> str:
 
 def last_failure(study: Study) -> str | None:
     """Why the latest job failed, while the study is as it was then."""
+    return job.error if (job := _unfinished(study)) else None
+
+
+def last_stop(study: Study) -> str | None:
+    if (job := _unfinished(study)) and job.state == "stopped" and not job.error:
+        return f"You stopped “{job.current.title}”. The steps that had finished are kept."
+    return None
+
+
+def _unfinished(study: Study) -> Job | None:
+    """The latest job, if the step that it reached is still to do."""
     jobs = session.queue().jobs_of(study.folder)
-    if (
-        jobs
-        and (job := jobs[-1]).error
-        and _holds(job, study, job.current)
-        and not job.current.is_done(study)
-    ):
-        return job.error
+    if jobs and _holds(job := jobs[-1], study, job.current) and not job.current.is_done(study):
+        return job
     return None
 
 

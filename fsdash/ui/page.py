@@ -9,19 +9,13 @@ from streamlit.delta_generator import DeltaGenerator
 
 from fsdash.report.tables import earlier_warning
 from fsdash.study import plans, steps, upkeep
-from fsdash.study.plans import Task
 from fsdash.study.study import Study
-from fsdash.ui import jobs, session, text
+from fsdash.ui import frame, jobs, session, text
 from fsdash.ui.forms import saving
 
 
 def path(page: str) -> str:
     return f"pages/{page}.py"
-
-
-def go(page: str) -> NoReturn:
-    study = session.current()
-    st.switch_page(path(page), query_params={"study": study.id} if study else None)
 
 
 def header(title: str, purpose: str) -> DeltaGenerator:
@@ -38,6 +32,8 @@ def header(title: str, purpose: str) -> DeltaGenerator:
         for problem in filter(None, problems):
             text.notice(problem, "error")
         if study:
+            if stopped := jobs.last_stop(study):
+                text.notice(stopped)
             _offer_recompute(study)
     return actions
 
@@ -58,13 +54,16 @@ def _recompute(study: Study) -> None:
 
 
 def next_step(
-    label: str, page: str, study: Study, plan: Sequence[Task] = (), *, primary: bool = True
+    label: str, page: str, study: Study, plan: frame.Plan | None = None, *, primary: bool = True
 ) -> None:
     """A button that starts the plan and opens the page."""
-    kind = "primary" if primary else "secondary"
-    if st.button(label, type=kind, icon=":material/arrow_forward:", icon_position="right"):  # type: ignore[arg-type]
-        jobs.start(study, plan)
-        go(page)
+    st.button(
+        label,
+        on_click=saving(frame.go, page, study, plan),
+        type="primary" if primary else "secondary",
+        icon=":material/arrow_forward:",
+        icon_position="right",
+    )
 
 
 @contextmanager

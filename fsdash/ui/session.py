@@ -1,10 +1,12 @@
 """Who is looking, and at which study. The study's id lives in the address, so a refresh keeps it."""
 
+import time
 from functools import cache
 from pathlib import Path
 from typing import IO
 
 import streamlit as st
+from streamlit.runtime.scriptrunner import get_script_run_ctx
 
 from fsdash.errors import FsdashError, InputError
 from fsdash.jobs.queue import JobQueue
@@ -17,6 +19,7 @@ from fsdash.ui.hosting import DISK_MEGABYTES, JOB_SECONDS, JOBS_EACH, hosting
 from fsdash.ui.server import person
 
 _STUDY_ID, _STUDY, _PROBLEM, _DAMAGED = "study_id", "study", "problem", "damaged"
+_REPORT_SECONDS = 8
 
 
 @cache
@@ -69,6 +72,8 @@ def close_study() -> None:
 def reopen() -> None:
     """At the start of each run: read the study afresh, as another tab may have changed it."""
     st.session_state[_DAMAGED] = bool((last := current()) and last.store.damaged)
+    if "study" not in st.query_params and (run := get_script_run_ctx()) and run.is_history_navigation:
+        close_study()  # Back, to before it was opened
     first = None if hosting().classroom else hosting().first_study
     study_id = st.query_params.get("study") or st.session_state.get(_STUDY_ID, first)
     try:
@@ -87,16 +92,20 @@ def current() -> Study | None:
 
 
 def report(error: FsdashError) -> None:
-    """Keep an error from a callback, for the top of the page that is drawn next."""
-    st.session_state[_PROBLEM] = str(error)
+    """Keep an error from a callback, for the top of the page."""
+    st.session_state[_PROBLEM] = str(error), time.monotonic() + _REPORT_SECONDS
 
 
 def reported() -> str | None:
-    return st.session_state.pop(_PROBLEM, None)
+    """It outlasts the runs that follow at once, which would remove it before anyone had read it."""
+    message, until = st.session_state.get(_PROBLEM, (None, 0))
+    if time.monotonic() > until:
+        forget_report()
+    return message
 
 
-def has_report() -> bool:
-    return _PROBLEM in st.session_state
+def forget_report() -> None:
+    st.session_state.pop(_PROBLEM, None)
 
 
 def damage() -> str | None:

@@ -9,7 +9,7 @@ from fsdash.ingest.options import LoadOptions
 from fsdash.study import steps
 from fsdash.study.source import Source
 from fsdash.study.study import Study
-from fsdash.ui import jobs, page, session, text
+from fsdash.ui import frame, jobs, page, session, text
 from fsdash.ui.hosting import ASSETS
 from fsdash.wording import counted
 
@@ -45,6 +45,7 @@ def draw() -> None:
         session.start_study(Source.of(PREFIX + sample, LoadOptions()))
     session.reopen()
     study = session.current()
+    frame.draw(chosen.title, study)
     with st.sidebar:
         _sidebar(study)
     session.queue().warm_up()

@@ -10,6 +10,7 @@ import streamlit as st
 from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from fsdash.errors import FsdashError
+from fsdash.study.library import name_file
 from fsdash.study.source import Source
 from fsdash.study.storage.store import storage_errors, writing
 from fsdash.study.study import Study
@@ -48,6 +49,8 @@ def written(file: UploadedFile, folder: Path) -> Path:
         path.parent.mkdir(parents=True)
     with writing(path) as target:
         target.write(file.getbuffer())
+    with writing(name_file(path)) as target:
+        target.write(file.name.encode())
     return path
 
 

@@ -14,6 +14,8 @@ from pathlib import Path
 
 from playwright.sync_api import expect, sync_playwright
 
+from fsdash.study.study import Study
+
 ROOT = Path(__file__).parents[2]
 PATIENCE_MS = 120_000
 
@@ -84,6 +86,20 @@ def settle(page):
         page.wait_for_timeout(400)
         expect(page.locator('[class*="st-key-job-"]')).to_have_count(0)
         expect(page.get_by_test_id("stApp")).to_have_attribute("data-test-script-state", "notRunning")
+
+
+def slow_down(page, times=6):
+    """The browser then runs behind the server, as on a slow machine."""
+    page.context.new_cdp_session(page).send("Emulation.setCPUThrottlingRate", {"rate": times})
+
+
+def study_on(page, server):
+    return Study.open(server.home / "studies" / page.url.split("study=")[1][:16])
+
+
+def choose(page, label, option):
+    page.get_by_role("combobox", name=label).click()
+    page.get_by_role("option", name=option, exact=True).click()
 
 
 def drag_cutoff(page, pixels, release=True):

@@ -5,8 +5,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from fsdash.study.study import Study
-from tests.browser.harness import press, settle
+from tests.browser.harness import choose, press, settle, study_on
 
 HOSTILE = "![x](http://example.invalid/x.png) <b>"
 
@@ -32,22 +31,11 @@ def finding(page, words):
     settle(page)
 
 
-def choose(page, label, option):
-    page.get_by_role("combobox", name=label).click()
-    page.get_by_role("option", name=option, exact=True).click()
-
-
-def study_on(page, server):
-    return Study.open(server.home / "studies" / page.url.split("study=")[1][:16])
-
-
 def test_an_upload_is_read_corrected_reopened_and_deleted(page, server, frame, tmp_path):
     frame.loc[:1, "class"] = "rare"
     frame.to_csv(tmp_path / "mine.csv", sep=";", decimal=",")
     start(page, server, tmp_path / "mine.csv")
-    expect(page.get_by_role("alert")).to_contain_text("'rare' (2 rows)")
-    expect(page.get_by_role("button", name="Train the baseline")).to_have_count(0)
-    press(page, "Drop it")
+    expect(page.get_by_text("too small to split: 'rare'")).to_be_visible()
     finding(page, "58 rows, 4 features (1 categorical) and 3 classes")
     expect(page.get_by_text("Set aside: row names.")).to_be_visible()
 

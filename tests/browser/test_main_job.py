@@ -1,15 +1,10 @@
 import psutil
 from playwright.sync_api import expect
 
-from fsdash import Study
 from fsdash.study import steps
-from tests.browser.harness import drag_cutoff, press, serving, settle, visit
+from tests.browser.harness import drag_cutoff, press, serving, settle, study_on, visit
 
 CHARTS = ".js-plotly-plot"
-
-
-def study_on(page, server):
-    return Study.open(server.home / "studies" / page.url.split("study=")[1][:16])
 
 
 def open_sample(page, server, sample="planted"):
@@ -46,7 +41,7 @@ def test_from_a_sample_through_a_drag_to_compare_and_embed(page, server):
     k = int(typed.input_value())
     assert 15 < k < 25
     assert readout.inner_text() != before
-    assert study_on(page, server).k == 40
+    assert study_on(page, server).selection.k == 40
     page.mouse.up()
     saved_k(page, k)
     expect(page.get_by_test_id("stDataFrame").locator("table")).to_have_attribute("aria-rowcount", str(k + 1))
@@ -84,7 +79,7 @@ def test_stop_and_divergence_leave_no_ranking(page, server):
     press(page, "Train the baseline")
     expect(page.get_by_text("on the CPU").or_(page.get_by_text("on the GPU"))).to_be_visible()
     press(page, "Stop training")
-    expect(page.get_by_text("Press Train")).to_be_visible()
+    expect(page.get_by_text("You stopped “Train the baseline”")).to_be_visible()
     study.configure(baseline={"epochs": 5, "learning_rate": 500})
     page.reload()
     page.get_by_test_id("stMain").get_by_role("button", name="Train").click()

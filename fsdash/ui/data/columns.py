@@ -7,18 +7,19 @@ import streamlit as st
 from fsdash.ingest.options import ROLES
 from fsdash.study.study import Study
 from fsdash.ui import text
-from fsdash.ui.data.options import ABOUT_CLASSES, Summary, options_of
+from fsdash.ui.data.label import Summary, options_of, refuse_label, relabelled
 from fsdash.ui.forms import saving
 
 _MOST_SHOWN = 500
 _FEATURES = ("number", "category")
+_OUTCOMES = ("label", "event")
 _OFFERED = [role for role in ROLES if role != "feature"]
 _FOR_MANY = {"Use as features": "feature", "Set aside": "ignored", "Back to automatic": None}
 
 
 def set_aside(summary: Summary) -> list[int]:
     return [
-        place for place, role in enumerate(summary["columns"]["role"]) if role not in (*_FEATURES, "label")
+        place for place, role in enumerate(summary["columns"]["role"]) if role not in (*_FEATURES, *_OUTCOMES)
     ]
 
 
@@ -33,9 +34,9 @@ def editor(study: Study, summary: Summary, among: list[int] | None, key: str) ->
         query = st.text_input("Search columns", key=f"{key} search", icon=":material/search:", **look)
         found = _matching(columns, among, query.strip().casefold())
         with st.popover(f"Change all {len(found):,}", disabled=not found):
-            names = [columns["name"][place] for place in found if columns["role"][place] != "label"]
+            names = [columns["name"][place] for place in found if columns["role"][place] not in _OUTCOMES]
             for label, role in _FOR_MANY.items():
-                change = saving(_change, study, dict.fromkeys(names, role), {})
+                change = saving(_change, study, summary, dict.fromkeys(names, role), {})
                 st.button(label, key=f"{key} {label}", on_click=change, type="tertiary")
     shown = found[:_MOST_SHOWN]
     names, kept = [columns["name"][place] for place in shown], set(options_of(study).keep)
@@ -43,7 +44,7 @@ def editor(study: Study, summary: Summary, among: list[int] | None, key: str) ->
         "Column": names,
         "Role": [columns["role"][place] for place in shown],
         "Why": [_why(columns, place) for place in shown],
-        "Gaps": [columns["gaps"][place] for place in shown],
+        "Missing": [columns["gaps"][place] for place in shown],
         "Always keep": [name in kept for name in names],
     }
     # A new key forgets the edits, once the study's options hold them.
@@ -52,16 +53,18 @@ def editor(study: Study, summary: Summary, among: list[int] | None, key: str) ->
         st.data_editor(
             rows,
             key=widget,
-            on_change=saving(lambda: _save_edits(study, names, st.session_state[widget]["edited_rows"])),
-            disabled=["Column", "Why", "Gaps"],
+            on_change=saving(
+                lambda: _save_edits(study, summary, names, st.session_state[widget]["edited_rows"])
+            ),
+            disabled=["Column", "Why", "Missing"],
             hide_index=True,
             height=min(8 + 30 * (len(shown) + 1), 300),
             row_height=30,
             column_config={
                 "Column": st.column_config.TextColumn(width=130),
                 "Role": st.column_config.SelectboxColumn(options=_OFFERED, required=True, width=80),
-                "Why": st.column_config.TextColumn(width=230),
-                "Gaps": st.column_config.NumberColumn(width=50),
+                "Why": st.column_config.TextColumn(width=218),
+                "Missing": st.column_config.NumberColumn(width=62),
                 "Always keep": st.column_config.CheckboxColumn(
                     width=100, help="Every selection includes it."
                 ),
@@ -100,25 +103,29 @@ def _urgency(role: str, reason: str, flag: str) -> int:
     return 0 if flag else 1 if reason else 2
 
 
-def _save_edits(study: Study, names: list[str], edits: dict[int, dict[str, Any]]) -> None:
+def _save_edits(study: Study, summary: Summary, names: list[str], edits: dict[int, dict[str, Any]]) -> None:
     st.session_state["data edits"] = st.session_state.get("data edits", 0) + 1
     roles, keep = (
         {names[row]: edit[field] for row, edit in edits.items() if field in edit}
         for field in ("Role", "Always keep")
     )
-    _change(study, roles, keep)
+    _change(study, summary, roles, keep)
 
 
-def _change(study: Study, new_roles: dict[str, str | None], keep: dict[str, bool]) -> None:
+def _change(study: Study, summary: Summary, new_roles: dict[str, str | None], keep: dict[str, bool]) -> None:
     """A role of None goes back to the proposed one."""
     options = options_of(study)
     roles = {name: role for name, role in options.roles.items() if name not in new_roles}
     changes: dict[str, Any] = {
-        role: None for role in ("label", "group") if getattr(options, role) in new_roles
+        role: None for role in ("label", "event", "group") if getattr(options, role) in new_roles
     }
     for name, role in new_roles.items():
+        if role in ("event", "group"):
+            refuse_label(name, summary["label"], role)
         if role == "label":
-            changes |= {"label": name, **ABOUT_CLASSES}
+            changes |= relabelled(study, name)
+        elif role == "event":
+            changes |= {"event": name, "event_values": [], "target": "survival"}
         elif role == "group":
             changes |= {"group": name, "no_group": False, "group_by_prefix": None}
         elif role:

@@ -1,5 +1,6 @@
 """The Data page's way from images or clips to a table of features."""
 
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -7,8 +8,9 @@ from typing import Any
 import streamlit as st
 
 from fsdash.errors import InputError
-from fsdash.extract.extract import SETTINGS, Kind, missing_extra
+from fsdash.extract.extract import SETTINGS, SUFFIXES, Kind, missing_extra
 from fsdash.extract.settings import DEFAULT_MODEL
+from fsdash.extract.source import open_source
 from fsdash.ingest.options import LoadOptions
 from fsdash.study.source import Source
 from fsdash.study.study import Study
@@ -63,9 +65,19 @@ def _start(archive: Any, path: str, labels: Any, extraction: dict[str, Any]) -> 
     start_with_uploads(archive.name if archive else Path(path).name, source_for)
 
 
-def offer(study: Study) -> None:
+def kinds_in(path: str | None) -> list[Kind]:
+    """Of the media in a folder or a zip."""
+    found: list[Kind] = []
+    for kind in _KINDS if path else ():
+        endings = frozenset(f".{suffix}" for suffix in SUFFIXES[kind].split())
+        with suppress(InputError), open_source(Path(str(path)), endings) as files:
+            found += [kind] if files.names else []
+    return found
+
+
+def offer(study: Study, kinds: list[Kind]) -> None:
     """For images or clips that were opened as if they were a table."""
-    for kind in _KINDS:
+    for kind in kinds:
         source = saving(_extract_instead, study, kind)
         st.button(f"Extract from {kind}", on_click=source, icon=":material/imagesmode:")
 

@@ -1,64 +1,65 @@
 """The Data page with a study open: what was read, what is wrong with it, and the way on."""
 
-import re
-
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
 from fsdash.charts.classes import MOST_CLASSES, balance_chart
+from fsdash.charts.label import label_histogram
 from fsdash.charts.theme import shortened
 from fsdash.data.dataset import Dataset
 from fsdash.errors import InputError
 from fsdash.extract.previews import skipped_items
 from fsdash.ingest.options import cautions_and_remarks
 from fsdash.jobs.tickets import Job
+from fsdash.report.console import group_count, label_text
 from fsdash.study import plans, steps
 from fsdash.study.loading import extracted_file
 from fsdash.study.study import Study
-from fsdash.ui import jobs, page, session, text
+from fsdash.ui import jobs, page, text
 from fsdash.ui.chart import chart
-from fsdash.ui.data import columns, media, options
-from fsdash.ui.data.options import Summary
-from fsdash.ui.forms import settings_form
+from fsdash.ui.data import columns, label, media, options, start
+from fsdash.ui.data.label import OUTDATED, Summary
+from fsdash.ui.forms import saving, settings_form
 from fsdash.wording import counted
 
 _LAST_SUMMARY = "data summary"
-_COMMAND_LINE_HINT = re.compile(r" \(--\w+\)")
 
 
 def draw(study: Study, actions: DeltaGenerator) -> None:
     with actions:
         hint = "Close this study and load other data. It stays under Recent studies."
-        st.button("Other data", on_click=session.close_study, icon=":material/folder_open:", help=hint)
+        st.button("Other data", on_click=saving(start.close, study), icon=":material/folder_open:", help=hint)
     is_loaded, loaded = study.is_loaded, study.result(steps.LOAD)
     failure = None if loaded else jobs.last_failure(study)
     summary = _summary(study, loaded.summary if loaded else None)
     problem = loaded.problem if loaded else None
     if is_loaded:
         try:
-            everything, to_cutoff = plans.for_everything(study), plans.for_cutoff(study)
+            plans.for_cutoff(study)
         except InputError as error:  # the rows cannot be split this way
             problem = str(error)
-        else:
-            with actions:
-                page.next_step("Run everything", "train", study, everything, primary=False)
-                page.next_step("Train the baseline", "train", study, to_cutoff)
-    holds_media = "fsdash extract" in (failure or "")
+    if (is_loaded or summary) and not problem and not failure:
+        with actions:
+            page.next_step("Run everything", "train", study, plans.for_everything, primary=False)
+            page.next_step("Train the baseline", "train", study, plans.for_cutoff)
+    pictures = media.kinds_in(study.source.path) if failure and not study.source.extraction else []
     # Each part keeps its place whatever the state, so that a re-read closes no menu and moves no chart.
     with st.container(gap="small"):
-        if study.source.path is not None and (summary or failure) and not holds_media:
+        if study.source.path is not None and (summary or failure) and not (pictures and not summary):
             options.controls(study, summary)
+        elif is_loaded:
+            text.caption(_fixed_roles(study.dataset))
     with st.container(gap="small"):
-        if holds_media:
+        if pictures:
             with st.container(horizontal=True):
-                media.offer(study)
+                media.offer(study, pictures)
         elif loaded is None:
             jobs.ensure(study, plans.tasks(steps.LOAD), retry="Read again")
             jobs.live(study, plans.Task(steps.LOAD.id), _reading)
         elif problem:
-            text.notice(_COMMAND_LINE_HINT.sub("", problem), "error")
+            text.notice(problem, "error")
             if summary.get("small_classes"):
-                options.small_class_offers(study, summary)
+                label.small_class_offers(study, summary)
         else:
             text.notice(_finding(study, summary), "finding")
     if (summary or is_loaded) and not failure:
@@ -70,7 +71,10 @@ def draw(study: Study, actions: DeltaGenerator) -> None:
             with st.container(gap="xsmall"):
                 for note in cautions:
                     text.notice(note, "warning")
-            _classes(study, summary)
+            if is_loaded and not study.dataset.class_names:
+                _histogram(study.dataset)
+            elif is_loaded or summary.get("target", "classes") == "classes":
+                _classes(study, summary)
             _notes(remarks)
 
 
@@ -78,8 +82,9 @@ def _summary(study: Study, fresh: Summary | None) -> Summary:
     """While the file is read again, the last reading stays on the page."""
     if fresh is not None:
         st.session_state[_LAST_SUMMARY] = study.id, fresh
+        return fresh
     owner, summary = st.session_state.get(_LAST_SUMMARY, (None, {}))
-    return summary if owner == study.id else {}
+    return summary | {OUTDATED: True} if summary and owner == study.id else {}
 
 
 def _reading(job: Job | None) -> None:
@@ -92,11 +97,19 @@ def _reading(job: Job | None) -> None:
 def _finding(study: Study, summary: Summary) -> str:
     data = study.dataset
     details = [f"{len(data.categories):,} categorical"] if data.categories else []
-    if gaps := summary.get("gap_share"):
-        details.append(f"{gaps:.1%} gaps" if gaps >= 0.001 else "a few gaps")
+    if missing := summary.get("gap_share"):
+        details.append(f"{missing:.1%} missing" if missing >= 0.001 else "a few values missing")
     features = counted(data.n_features, "feature") + (f" ({', '.join(details)})" if details else "")
     split = f"{study.split.title}." if study.split.folds else study.split.reason
-    return f"{data.n_rows:,} rows, {features} and {data.n_classes:,} classes. {split}"
+    groups = (
+        f" {counted(count, 'group')} by {data.group or data.clip}." if (count := group_count(data)) else ""
+    )
+    return f"{data.n_rows:,} rows, {features} and {label_text(data)}.{groups} {split}"
+
+
+def _fixed_roles(data: Dataset) -> str:
+    event = f", with the event “{data.event}”" if data.event else ""
+    return f"The label is “{data.label}”{event}. This study came without its file, so it cannot be read another way."
 
 
 def _tabs(study: Study, summary: Summary) -> None:
@@ -165,9 +178,9 @@ def _classes(study: Study, summary: Summary) -> None:
     with st.container(horizontal=True, vertical_alignment="center"):
         text.strong("Class balance")
         if summary:
-            options.class_editor(study, summary)
+            label.class_editor(study, summary)
     if not counts:
-        text.caption("The classes appear here once there is a label.")
+        text.caption("It appears here once there is a label.")
         return
     rows = min(len(counts), MOST_CLASSES)
     chart(
@@ -175,6 +188,11 @@ def _classes(study: Study, summary: Summary) -> None:
     )
     if len(counts) > rows:
         text.caption(f"The {rows // 2} largest and the {rows // 2} smallest of {len(counts):,} classes.")
+
+
+def _histogram(data: Dataset) -> None:
+    text.strong("The label's values")
+    chart(label_histogram(data.y, data.label), "label", "A histogram of the label", 200)
 
 
 def _notes(notes: list[str]) -> None:

@@ -8,7 +8,7 @@ from streamlit.runtime.uploaded_file_manager import UploadedFile
 
 from fsdash.data.samples import PREFIX, SAMPLES
 from fsdash.ingest.options import LoadOptions
-from fsdash.study import archive
+from fsdash.study import archive, steps
 from fsdash.study.library import Entry
 from fsdash.study.source import Source
 from fsdash.study.study import Study
@@ -70,8 +70,34 @@ def _start_from_path() -> None:
         session.start_study(Source.of(path, LoadOptions()))
 
 
+def close(study: Study) -> None:
+    """A file that could not be used leaves no study."""
+    session.close_study()
+    if _never_had_data(study) and (study.has(steps.LOAD) or jobs.last_failure(study)):
+        _delete(study)
+
+
+def _never_had_data(study: Study) -> bool:
+    return not any(study.folder.glob("data/*"))
+
+
+def _readable() -> list[Entry]:
+    """Deletes the studies of unreadable files that were left in another way than by `close`."""
+    entries = []
+    for entry in session.library().recent():
+        if _never_had_data(study := _study(entry)) and jobs.last_failure(study):
+            study.delete()
+        else:
+            entries.append(entry)
+    return entries
+
+
+def _study(entry: Entry) -> Study:
+    return Study(session.library().root / entry.id, entry.record)
+
+
 def _recent() -> None:
-    if not (entries := session.library().recent()):
+    if not (entries := _readable()):
         return
     st.subheader("Recent studies", anchor=False)
     everything = st.session_state.get("all studies")
@@ -83,7 +109,7 @@ def _recent() -> None:
 
 
 def _entry(entry: Entry) -> None:
-    study = Study(session.library().root / entry.id, entry.record)
+    study = _study(entry)
     with st.container(horizontal=True, vertical_alignment="center", key=f"study-{entry.id}"):
         st.button("Open", key=f"open {entry.id}", on_click=saving(session.open_study, study))
         with st.container(gap=None):

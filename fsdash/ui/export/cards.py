@@ -18,6 +18,9 @@ from fsdash.ui import jobs, session, text
 from fsdash.ui.forms import saving
 from fsdash.ui.uploads import uploader
 
+# Of a study that is named after its file. The ".2" of "Pilot v1.2" is none.
+_EXTENSIONS = re.compile(r"\.[a-z][a-z0-9]{0,6}(\.(gz|bz2|xz|zip))?$", re.IGNORECASE)
+
 
 def card(column: DeltaGenerator, title: str, description: str) -> DeltaGenerator:
     """Returns the row at its foot, for buttons."""
@@ -38,7 +41,7 @@ def download(
     primary: bool = False,
 ) -> None:
     """The file is made when the button is pressed. Files that name each other are not `prefixed`."""
-    stem = re.sub(r"[^\w-]+", "_", study.name.split(".")[0]).strip("_-")[:40] or "fsdash"
+    stem = re.sub(r"[^\w.-]+", "_", _EXTENSIONS.sub("", study.name))[:60].strip("_-.") or "fsdash"
     name = Path(export.name).name
     st.download_button(
         label,
