@@ -1,11 +1,18 @@
-"""`python -m benchmarks` prints every speed ratio beside its baseline. Name topics to run only those."""
+"""`python -m benchmarks` prints the table of ratios in docs/speed.md. Name topics to run those instead."""
 
 import subprocess
 import sys
 
-RATIOS = ("training", "contribution", "whole_job", "embedding", "genetic", "loading", "browser")
+from benchmarks.measuring import ratio_table
 
-for topic in sys.argv[1:] or RATIOS:
-    print(f"\n## {topic}", flush=True)
-    # A process each, so that none inherits another's warm pool or memory.
+RATIOS = ("training", "whole_job", "targets", "embedding")
+
+# A process each, so that none inherits another's warm pool or memory.
+for topic in sys.argv[1:]:
     subprocess.run([sys.executable, "-m", f"benchmarks.{topic}"], check=True)
+if not sys.argv[1:]:
+    ratio_table()
+    for topic in RATIOS:
+        subprocess.run(
+            [sys.executable, "-c", f"import benchmarks.{topic} as topic; topic.ratios()"], check=True
+        )

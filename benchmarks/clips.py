@@ -85,6 +85,7 @@ def weizmann_rows(media: Path, scratch: Path, out: Path) -> list[Row]:
     guesses = cross_val_predict(network, X, y, groups=people, cv=GroupKFold(3))
     right = sum(np.bincount(guesses[clips == clip]).argmax() == y[clips == clip][0] for clip in set(clips))
     by_row, by_clip, chance = (guesses == y).mean(), right / len(masks), np.bincount(y).max() / len(y)
+    commonest = np.bincount(y[np.unique(clips, return_index=True)[1]]).max() / len(masks)
     return [
         (
             "Weizmann accuracy by row, unseen people",
@@ -92,7 +93,12 @@ def weizmann_rows(media: Path, scratch: Path, out: Path) -> list[Row]:
             f"{chance:.1%} (largest class)",
             by_row / chance,
         ),
-        ("Weizmann accuracy by clip, unseen people", f"{by_clip:.1%}", "85% (aim)", by_clip / 0.85),
+        (
+            "Weizmann accuracy by clip, unseen people",
+            f"{by_clip:.1%}",
+            f"{commonest:.1%} (largest class)",
+            by_clip / commonest,
+        ),
     ]
 
 

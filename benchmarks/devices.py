@@ -6,10 +6,10 @@ Takes a device (default: cuda), then sets: har, or sizes such as 200x20000. Impo
 import os
 import sys
 import tempfile
-from functools import partial
 from pathlib import Path
 
 from benchmarks.measuring import data_file, row, seconds, table
+from benchmarks.studies import accuracy, compared
 from fsdash import Study
 from fsdash.parallel.threads import BRIEF_SPIN
 
@@ -29,7 +29,7 @@ def main(device: str = "cuda", *sets: str) -> None:
     )
     with tempfile.TemporaryDirectory() as folder:
         for name in ("cpu", device):
-            Study.create("sample:digits", tempfile.mkdtemp(dir=folder)).configure(device=name).compare()
+            compared("sample:digits", Path(folder), device=name)
         for name in sets or SETS:
             study = Study.create(data_file(Path(folder), name), Path(folder, name))
             study.load()
@@ -37,13 +37,11 @@ def main(device: str = "cuda", *sets: str) -> None:
                 # A seed each, or the second method would find its baselines stored.
                 sides = [study.variant(device=each, method=method, seed=seed) for each in ("cpu", device)]
                 on_cpu, on_gpu = seconds(*(side.compare for side in sides))
-                ks = ", ".join(str(side.k) for side in sides)
-                scores = (", ".join(map(partial(accuracy, arm), sides)) for arm in ("all", "selected"))
+                ks = ", ".join(str(side.choose().k) for side in sides)
+                scores = (
+                    ", ".join(f"{accuracy(side, arm):.1%}" for side in sides) for arm in ("all", "selected")
+                )
                 row(name, method, on_cpu, on_gpu, f"{on_cpu / on_gpu:.1f}x", ks, *scores)
-
-
-def accuracy(arm: str, study: Study) -> str:
-    return f"{study.compare().arms[arm]['measures']['accuracy'][0]:.1%}"
 
 
 if __name__ == "__main__":

@@ -1,44 +1,41 @@
-"""Three t-SNE panels beside scikit-learn's TSNE on each."""
+"""Three t-SNE panels beside scikit-learn's TSNE, at fsdash's number of iterations and at its own."""
+
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 from sklearn.manifold import TSNE, trustworthiness
 
-from benchmarks.measuring import public_file, row, seconds, table
-from fsdash import load_dataset
-from fsdash.data.split import SplitSettings, make_split
+from benchmarks.measuring import ratio_row, ratio_table, timed
+from benchmarks.studies import experiment_on
 from fsdash.data.stratify import sample_rows
 from fsdash.evaluation.embedding import MOST_ROWS, project
-from fsdash.evaluation.pipeline import FitConfig, FoldPipeline
 from fsdash.progress import Progress
 
+ITERATIONS = {400: "also 400 iterations", 1000: "its default 1,000 iterations"}
 
-def compare(name: str) -> None:
-    dataset = load_dataset(public_file(f"benchmarks/{name}.npz"))
-    split = make_split(dataset, SplitSettings(), 0)
-    fit = FoldPipeline(dataset, split.main, FitConfig("contribution"))
-    order, rows = (
-        fit.order(Progress()),
-        sample_rows(dataset.y, np.union1d(split.validation, split.test), MOST_ROWS, 0),
-    )
-    panels, theirs, own = [fit.inputs(rows, part) for part in (order[:30], order[30:60], order[-30:])], [], []
-    project(panels[0][:50], "tsne", 0, Progress())
-    before, after = seconds(
-        lambda: theirs.extend(TSNE(n_jobs=-1, random_state=0).fit_transform(X) for X in panels),
-        lambda: own.extend(project(X, "tsne", 0, Progress()) for X in panels),
-    )
-    trust = (
-        np.mean([trustworthiness(*pair) for pair in zip(panels, side, strict=True)]) for side in (theirs, own)
-    )
-    row(
-        f"{name}, {len(rows):,} rows",
-        before,
-        after,
-        f"{before / after:.1f}x",
-        ", ".join(f"{t:.3f}" for t in trust),
-    )
+
+def ratios(name: str = "har") -> None:
+    experiment = experiment_on(name)
+    fit, split = experiment.main, experiment.split
+    rows = sample_rows(fit.dataset.y, np.union1d(split.validation, split.test), MOST_ROWS, 0)
+    order = fit.order(Progress())
+    panels = [fit.inputs(rows, part) for part in (order[:30], order[30:60], order[-30:])]
+
+    def measure(draw: Callable[[np.ndarray], np.ndarray]) -> tuple[float, float]:
+        taken, pictures = timed(lambda: [draw(X) for X in panels])
+        return taken, np.mean([trustworthiness(*pair) for pair in zip(panels, pictures, strict=True)])
+
+    ours = partial(project, algorithm="tsne", seed=0, progress=Progress())
+    ours(panels[0][:50])  # imports
+    after, own = measure(ours)
+    for iterations, words in ITERATIONS.items():
+        before, theirs = measure(TSNE(max_iter=iterations, n_jobs=-1, random_state=0).fit_transform)
+        work = f"Three t-SNE panels of {len(rows):,} rows of {name}, 400 iterations"
+        ratio_row(work, f"scikit-learn's TSNE, {words}", before, after, theirs, own)
 
 
 if __name__ == "__main__":
-    table("Three t-SNE panels", "scikit-learn, s", "fsdash, s", "Ratio", "Trustworthiness of each")
+    ratio_table()
     for name in ("har", "vehicles"):
-        compare(name)
+        ratios(name)

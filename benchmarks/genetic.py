@@ -7,7 +7,8 @@ import numpy as np
 from sklearn.preprocessing import scale
 from sklearn.svm import SVC
 
-from benchmarks.measuring import public_file, row, seconds, table
+from benchmarks.measuring import public_file, row, seconds, table, timed
+from fsdash import load_dataset
 from fsdash.data.stratify import sample_rows
 from fsdash.methods.fitness import Fitness
 from fsdash.methods.genetic import Search
@@ -27,17 +28,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--plain", type=int, default=12, help="individuals to fit with the plain SVC")
     plain = parser.parse_args().plain
-    arrays = np.load(public_file("benchmarks/vehicles.npz"))
-    y = np.unique(arrays["y"], return_inverse=True)[1]
-    rows = sample_rows(y, np.arange(len(y)), 2_500, 0)
-    X, y = scale(arrays["X"][rows].astype(np.float64)).astype(np.float32), y[rows]
-    fitness = Fitness.on(TrainingData(X, y, y.max() + 1, np.arange(X.shape[1]), None, 0, "cpu"), None)
+    dataset = load_dataset(public_file("benchmarks/vehicles.npz"))
+    rows = sample_rows(dataset.y, np.arange(dataset.n_rows), 2_500, 0)
+    X, y = scale(dataset.X[rows].astype(np.float64)).astype(np.float32), dataset.y[rows]
+    data = TrainingData(X, y, dataset.target, None, 0, "cpu", source=np.arange(X.shape[1]))
+    fitness = Fitness.on(data, None)
     settings = GeneticSettings(as_printed=True)
 
     # As a task of its own the search stays in this process, so both sides get one core and one clock.
-    began = time.process_time()
-    search = run_on_one_core(searched, fitness, settings, Progress())
-    fast = time.process_time() - began
+    fast, search = timed(lambda: run_on_one_core(searched, fitness, settings, Progress()), time.process_time)
 
     ((fitted, held),) = fitness.folds
     keys, equal = list(search.known), 0

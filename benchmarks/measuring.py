@@ -8,22 +8,25 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 import psutil
 
+Result = TypeVar("Result")
+Clock = Callable[[], float]
 
-def seconds(
-    *actions: Callable[[], object], turns: int = 1, clock: Callable[[], float] = time.perf_counter
-) -> list[float]:
+
+def timed(action: Callable[[], Result], clock: Clock = time.perf_counter) -> tuple[float, Result]:
+    gc.collect()
+    began = clock()
+    result = action()
+    return clock() - began, result
+
+
+def seconds(*actions: Callable[[], object], turns: int = 1, clock: Clock = time.perf_counter) -> list[float]:
     """The time of each: the least of its turns, which alternate so that a busy spell slows all alike."""
-    taken = np.empty((turns, len(actions)))
-    for turn, place in np.ndindex(taken.shape):
-        gc.collect()
-        began = clock()
-        actions[place]()
-        taken[turn, place] = clock() - began
-    return taken.min(axis=0).tolist()
+    return np.min([[timed(action, clock)[0] for action in actions] for _ in range(turns)], axis=0).tolist()
 
 
 def cpu_seconds(*actions: Callable[[], object], turns: int = 1) -> list[float]:
@@ -43,6 +46,15 @@ def row(*cells: object) -> None:
         "|",
         flush=True,
     )
+
+
+def ratio_table() -> None:
+    table("Work", "Baseline", "Baseline, s", "fsdash, s", "Ratio", "Score of each, %")
+
+
+def ratio_row(work: str, baseline: str, before: float, after: float, *scores: float) -> None:
+    percents = ", ".join(f"{100 * score:.1f}" for score in scores)
+    row(work, baseline, before, after, f"{before / after:.1f}x", percents)
 
 
 def public_file(name: str) -> Path:

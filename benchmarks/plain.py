@@ -1,4 +1,4 @@
-"""The usual PyTorch loop, as one would write it without fsdash: DataLoader, default Adam, float32."""
+"""A plain PyTorch loop, as one would write it without fsdash: tensors on the device, default Adam, float32."""
 
 import numpy as np
 import torch
@@ -9,9 +9,17 @@ from fsdash.network.settings import NetworkSettings
 
 
 def train(
-    X: np.ndarray, y: np.ndarray, settings: NetworkSettings, device: str = "cpu", seed: int = 0
+    X: np.ndarray,
+    y: np.ndarray,
+    settings: NetworkSettings,
+    device: str = "cpu",
+    seed: int = 0,
+    loader: bool = False,
 ) -> nn.Sequential:
-    """The same layers, start, schedule and penalty as `fit_network` gives these settings."""
+    """The same layers, start, schedule and penalty as `fit_network` gives these settings.
+
+    With `loader`, a DataLoader gathers each batch row by row on the host, as in PyTorch's tutorials.
+    """
     torch.manual_seed(seed)
     width, batch, epochs = settings.sized(*X.shape)
     activation = {"relu": nn.ReLU, "sigmoid": nn.Sigmoid, "tanh": nn.Tanh}[settings.activation]
@@ -26,14 +34,18 @@ def train(
     for name, parameter in model.named_parameters():
         if name.endswith("bias"):
             nn.init.zeros_(parameter)
-    loader = DataLoader(TensorDataset(torch.tensor(X), torch.tensor(y)), batch, shuffle=True)
-    optimiser, steps = torch.optim.Adam(model.parameters(), settings.learning_rate), epochs * len(loader)
+    data = TensorDataset(*(torch.tensor(each, device="cpu" if loader else device) for each in (X, y)))
+    optimiser, steps = (
+        torch.optim.Adam(model.parameters(), settings.learning_rate),
+        epochs * -(-len(X) // batch),
+    )
     decay = settings.schedule == "decay"
     schedule = torch.optim.lr_scheduler.LambdaLR(
         optimiser, lambda step: min(1, 2 - 2 * step / steps) if decay else 1
     )
     for _ in range(epochs):
-        for inputs, labels in loader:
+        resident = (data[rows] for rows in torch.randperm(len(X), device=device).split(batch))
+        for inputs, labels in DataLoader(data, batch, shuffle=True) if loader else resident:
             loss = nn.functional.cross_entropy(model(inputs.to(device)), labels.to(device))
             if settings.penalty:
                 loss = loss + settings.penalty * model[0].weight.norm(dim=0).sum()
@@ -44,6 +56,7 @@ def train(
     return model.eval()
 
 
-def accuracy(model: nn.Sequential, X: np.ndarray, y: np.ndarray, device: str = "cpu") -> float:
+def accuracy(model: nn.Sequential, X: np.ndarray, y: np.ndarray) -> float:
+    device = model[0].weight.device
     with torch.no_grad():
         return float(np.mean(model(torch.tensor(X, device=device)).argmax(dim=1).cpu().numpy() == y))

@@ -2,119 +2,123 @@
 
 import tempfile
 import warnings
+from functools import partial
 from pathlib import Path
 
+import joblib
 import numpy as np
 import torch
 from sklearn.decomposition import PCA
 from sklearn.feature_selection import RFE
 from sklearn.linear_model import LogisticRegression
-from sklearn.model_selection import GridSearchCV, GroupShuffleSplit
+from sklearn.model_selection import GroupShuffleSplit
 from sklearn.neural_network import MLPClassifier
-from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from benchmarks import plain
-from benchmarks.measuring import generated_file, public_file, row, seconds, table
+from benchmarks.measuring import generated_file, public_file, ratio_row, ratio_table, timed
+from benchmarks.studies import accuracy, compared
 from fsdash import Study
 from fsdash.data.split import Fold
-from fsdash.evaluation.sweep import k_grid
 from fsdash.network.settings import SMALL_NETWORK, NetworkSettings
 
+TITLES = {"pruning": "pruning (the default)", "contribution": "c+"}
 
-def plain_har(path: Path, ks: list[int]) -> float:
-    data = np.load(path)
-    X, y, test = data["X"], np.unique(data["y"], return_inverse=True)[1], data["split"] == "test"
-    rest = np.flatnonzero(~test)
-    train, validation = next(
-        GroupShuffleSplit(1, test_size=1 / 8, random_state=0).split(rest, groups=data["groups"][rest])
-    )
-    train, validation = rest[train], rest[validation]
-    X = StandardScaler().fit(X[train]).transform(X)
-    baseline = plain.train(X[train], y[train], NetworkSettings())
-    weight, bias = baseline[0].weight.detach(), baseline[0].bias.detach() / X.shape[1]
+
+def by_contribution(X: np.ndarray, y: np.ndarray) -> np.ndarray:
+    first = plain.train(X, y, NetworkSettings())[0]
+    weight, bias = first.weight.detach(), first.bias.detach() / X.shape[1]
     absolute, positive = torch.zeros((2, *weight.shape))
-    for block in torch.tensor(X[train]).split(16):
+    for block in torch.tensor(X).split(16):
         potential = block[:, None] * weight + bias[:, None]
         absolute += potential.abs().sum(dim=0)
         positive += potential.relu().sum(dim=0)
-    order = (positive / absolute.sum(dim=1, keepdim=True)).sum(dim=0).argsort(descending=True).numpy()
+    return (positive / absolute.sum(dim=1, keepdim=True)).sum(dim=0).argsort(descending=True).numpy()
+
+
+def by_elimination(X: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """One elimination serves every k: it drops a tenth at a time, and the last tenth goes by its weights."""
+    with warnings.catch_warnings(action="ignore"):
+        rfe = RFE(LogisticRegression(), n_features_to_select=0.1, step=0.1).fit(X, y)
+    weights = np.zeros(X.shape[1])
+    weights[rfe.support_] = np.linalg.norm(rfe.estimator_.coef_, axis=0)
+    return np.lexsort((-weights, rfe.ranking_))
+
+
+def plain_har(path: Path, method: str, ks: list[int]) -> float:
+    data = np.load(path)
+    X, y, test = data["X"], np.unique(data["y"], return_inverse=True)[1], data["split"] == "test"
+    rest = np.flatnonzero(~test)
+    splitter = GroupShuffleSplit(1, test_size=1 / 8, random_state=0)
+    train, validation = (rest[part] for part in next(splitter.split(rest, groups=data["groups"][rest])))
+    X = StandardScaler().fit(X[train]).transform(X)
+    order = (by_contribution if method == "contribution" else by_elimination)(X[train], y[train])
 
     def score(inputs: np.ndarray, rows: np.ndarray) -> float:
         return plain.accuracy(plain.train(inputs[train], y[train], SMALL_NETWORK), inputs[rows], y[rows])
 
     curve = [score(X[:, order[:k]], validation) for k in ks]
     k = next(k for k, value in zip(ks, curve, strict=True) if value >= max(curve) - 0.01)
-    for inputs in (
-        PCA(k).fit(X[train]).transform(X),
-        X[:, np.random.default_rng(0).permutation(order)[:k]],
-        X[:, order[-k:]],
-    ):
+    random = np.random.default_rng(0).permutation(order)[:k]
+    for inputs in (X, PCA(k).fit(X[train]).transform(X), X[:, random], X[:, order[-k:]]):
         score(inputs, test)
-    plain.accuracy(baseline, X[test], y[test])
     return score(X[:, order[:k]], test)
 
 
-def own_study(source: Path, folder: Path, method: str, scores: list[float]) -> Study:
-    study = Study.create(source, tempfile.mkdtemp(dir=folder)).configure(method=method)
-    scores.append(study.compare().arms["selected"].measures["accuracy"][0])
-    return study
-
-
 def har(folder: Path) -> None:
-    path, own, theirs = public_file("benchmarks/har.npz"), [], []
-    ks = k_grid(own_study(path, folder, "contribution", own).experiment())
-    before, after = seconds(
-        lambda: theirs.append(plain_har(path, ks)),
-        lambda: own_study(path, folder, "contribution", own),
-        turns=2,
-    )
-    row(
-        "har: load, train, c+, sweep, compare",
-        before,
-        after,
-        f"{before / after:.1f}x",
-        f"{theirs[0]:.1%}, {own[0]:.1%}",
-    )
+    path = public_file("benchmarks/har.npz")
+    compared("sample:digits", folder, method="contribution")  # imports
+    plain.train(np.eye(2, dtype=np.float32), np.arange(2), SMALL_NETWORK)
+    for method, title in TITLES.items():
+        after, study = timed(partial(compared, path, folder, method=method))
+        before, theirs = timed(partial(plain_har, path, method, study.sweep().ks))
+        baseline = f"A script with {'c+' if method == 'contribution' else 'RFE'} and the plain loop"
+        ratio_row(
+            f"har from loading to the comparison, {title}", baseline, before, after, theirs, accuracy(study)
+        )
 
 
-def pipeline_search(study: Study, folds: list[Fold]) -> tuple[float, float]:
-    """Seconds on all cores, and the best k's accuracy, which does not allow for having been picked."""
-    pipeline = make_pipeline(
-        StandardScaler(), RFE(LogisticRegression(), step=0.1), MLPClassifier(random_state=0)
-    )
-    grid, cv = (
-        {"rfe__n_features_to_select": study.sweep().ks},
-        [(fold.train, fold.eval_rows) for fold in folds],
-    )
-    search = GridSearchCV(pipeline, grid, cv=cv, n_jobs=-1, refit=False)
+def right_answers(X: np.ndarray, y: np.ndarray, ks: list[int], fold: Fold) -> np.ndarray:
+    """ks x the fold's evaluation rows."""
+    X = StandardScaler().fit(X[fold.train]).transform(X)
+    order = by_elimination(X[fold.train], y[fold.train])
     with warnings.catch_warnings(action="ignore"):
-        (taken,) = seconds(lambda: search.fit(np.array(study.dataset.X), study.dataset.y))
-    return taken, search.best_score_
+        models = [MLPClassifier(random_state=0).fit(X[fold.train][:, order[:k]], y[fold.train]) for k in ks]
+    held = X[fold.eval_rows]
+    answers = [model.predict(held[:, order[:k]]) for k, model in zip(ks, models, strict=True)]
+    return np.array(answers) == y[fold.eval_rows]
 
 
-def wide(folder: Path) -> None:
-    """fsdash also trains the all-features, PCA, random and bottom networks, which the pipeline does not."""
-    path, studies, own = generated_file(folder, 200, 20_000), [], []
-    (pruning,) = seconds(lambda: studies.append(own_study(path, folder, "pruning", own)))
-    (contribution,) = seconds(lambda: own_study(path, folder, "contribution", own))
-    split = studies[0].split
-    outer, best = pipeline_search(studies[0], split.folds)
-    both = outer + pipeline_search(studies[0], split.inner_folds())[0]
-    for title, before, after, score in (
-        ("200 x 20,000, the same 30 nested folds", both, pruning, own[0]),
-        ("The same with c+", both, contribution, own[1]),
-        ("The pipeline on the 10 outer folds only", outer, pruning, own[0]),
-    ):
-        row(title, before, after, f"{before / after:.1f}x", f"{best:.1%}, {score:.1%}")
+def plain_nested(study: Study) -> float:
+    """On all cores, and on the study's own folds. Each outer fold takes the k that is best in its inner ones."""
+    outer, inner = study.split.folds, study.split.inner_folds()
+    work = partial(right_answers, np.array(study.dataset.X), study.dataset.y, study.sweep().ks)
+    results = joblib.Parallel(-1)(joblib.delayed(work)(fold) for fold in [*outer, *inner])
+    right, scores = dict(zip([*outer, *inner], results, strict=True)), []
+    for fold in outer:
+        own = [each for each in inner if each.repeat == fold.repeat and fold.eval_rows[0] in each.eval_rows]
+        seen = np.hstack([right[each][:, ~np.isin(each.eval_rows, fold.eval_rows)] for each in own])
+        scores.append(right[fold][seen.mean(axis=1).argmax()].mean())
+    return float(np.mean(scores))
 
 
-def main() -> None:
-    table("Job", "Script, s", "fsdash, s", "Ratio", "Accuracy of each")
+def wide(folder: Path, rows: int = 200, columns: int = 20_000) -> None:
+    """fsdash also trains the all-features, PCA, random and bottom networks, which the script does not."""
+    path = generated_file(folder, rows, columns)
+    runs = {method: timed(partial(compared, path, folder, method=method)) for method in TITLES}
+    before, theirs = timed(partial(plain_nested, runs["pruning"][1]))
+    for method, (after, study) in runs.items():
+        work = f"{rows:,} × {columns:,} under nested folds, {TITLES[method]}"
+        baseline = "RFE once a fold and MLPClassifier, on the same folds"
+        ratio_row(work, baseline, before, after, theirs, accuracy(study, "nested"))
+
+
+def ratios() -> None:
     with tempfile.TemporaryDirectory() as folder:
         har(Path(folder))
         wide(Path(folder))
 
 
 if __name__ == "__main__":
-    main()
+    ratio_table()
+    ratios()

@@ -94,7 +94,7 @@ import os, time
 from fsdash.parallel import pool
 pool._LEAST_POOLED_VALUES = 0
 def task(_, __, ___):
-    print(os.getpid(), flush=True)
+    os.write(1, f"{os.getpid()}{os.linesep}".encode())
     time.sleep(600)
 list(pool.run(task, None, range(2), pool.Progress()))
 """
