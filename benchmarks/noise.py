@@ -1,44 +1,51 @@
-"""What a default study reports when there is nothing to find. Takes the methods to try."""
+"""What a study reports when there is nothing to find: `python -m benchmarks.noise [TABLES] [KIND ...]`."""
 
 import sys
 import tempfile
+from dataclasses import replace
 
 import numpy as np
 
 from benchmarks.measuring import row, table
 from fsdash import Study
 from fsdash.data.dataset import Dataset
-from tests.generated import dataset, noise
+from tests.generated import dataset, noise, planted_for
 
-SEEDS = 20
+SHAPES = ((40, 12), (60, 100), (100, 30), (50, 400))
 
 
-def near_copies(seed: int) -> Dataset:
-    random, subject = np.random.default_rng(seed), np.repeat(np.arange(20), 50)
-    X = random.normal(size=(20, 30))[subject] + 0.05 * random.normal(size=(1000, 30))
+def subjects(seed: int) -> Dataset:
+    random, subject = np.random.default_rng(seed), np.repeat(np.arange(20), 6)
+    X = random.normal(size=(20, 30))[subject] + 0.05 * random.normal(size=(len(subject), 30))
     return dataset(X, (random.permutation(20) % 2)[subject], group="subject", groups=subject.astype(str))
 
 
-def report(title: str, method: str, datasets: list[Dataset]) -> None:
-    areas, alarms = [], 0
-    for seed, data in enumerate(datasets):
+def unrelated(kind: str, seed: int) -> Dataset:
+    data = planted_for(kind, *SHAPES[seed % len(SHAPES)], seed=seed)
+    return replace(data, y=np.random.default_rng([seed, 1]).permutation(data.y))
+
+
+KINDS = {
+    "classes": lambda seed: noise(*SHAPES[seed % len(SHAPES)], seed),
+    "subjects": subjects,
+    "number": lambda seed: unrelated("number", seed),
+    "survival": lambda seed: unrelated("survival", seed),
+}
+
+
+def report(kind: str, tables: int) -> None:
+    scores, claims, covered = [], 0, 0
+    for seed in range(tables):
         with tempfile.TemporaryDirectory() as folder:
-            comparison = (
-                Study.create(data, folder).configure(method=method, seed=seed, split={"repeats": 1}).compare()
-            )
-        areas.append(comparison.arms["selected"].measures["auc"][0])
-        alarms += comparison.signal
-    row(
-        title,
-        method,
-        f"{np.mean(areas):.3f}",
-        f"{min(areas):.2f} to {max(areas):.2f}",
-        f"{alarms} of {len(datasets)}",
-    )
+            study = Study.create(KINDS[kind](seed), folder).configure(seed=seed)
+            comparison, measure = study.compare(), study.dataset.target.signal_measure
+        value, low, _ = comparison.arms["nested"].measures[measure]
+        scores.append(value)
+        claims, covered = claims + comparison.signal, covered + (low <= comparison.chance)
+    row(kind, measure, float(np.mean(scores)), f"{tables - covered} of {tables}", f"{claims} of {tables}")
 
 
 if __name__ == "__main__":
-    table("Data", "Method", "Mean AUC", "Range", "Claimed a signal")
-    for method in sys.argv[1:] or ("contribution", "pruning", "anova", "genetic"):
-        report("100 x 5,000 noise", method, [noise(100, 5000, seed) for seed in range(SEEDS)])
-    report("20 subjects x 50 near-copies", "anova", [near_copies(seed) for seed in range(SEEDS)])
+    table("Label", "Measure", "Mean", "Interval above chance", "Claimed a signal")
+    for name in sys.argv[2:] or KINDS:
+        report(name, int(sys.argv[1]) if sys.argv[1:] else 100)
