@@ -10,6 +10,7 @@ from fsdash.data.dataset import TEST, TRAIN, VALIDATION, Dataset
 from fsdash.data.stratify import sample_rows, stratified_split
 from fsdash.errors import InputError
 from fsdash.settings import Settings, setting
+from fsdash.wording import counted
 
 SHARES = (0.7, 0.1, 0.2)  # indexed by TRAIN, VALIDATION, TEST
 MAIN = "main"
@@ -141,7 +142,7 @@ def make_split(dataset: Dataset, settings: SplitSettings, seed: int) -> Split:
                 "The rows cannot fill a training part with two classes, a validation part and a test part. "
                 "Use cross-validation, or add rows."
             )
-        return Split(train, validation, test, [], origin)
+        return Split(train, validation, test, [], f"{origin} {grouping(dataset)}".strip())
     rows, test = (np.union1d(train, validation), test) if fixed else (everything, NO_ROWS)
     why = (
         "Chosen in the settings."
@@ -154,7 +155,26 @@ def make_split(dataset: Dataset, settings: SplitSettings, seed: int) -> Split:
         if fixed
         else "Every row is tested, by models that never saw it."
     )
-    return Split(rows, NO_ROWS, test, make_folds(dataset, rows, settings, seed), f"{why} {rest}")
+    reason = f"{why} {rest} {grouping(dataset)}".strip()
+    return Split(rows, NO_ROWS, test, make_folds(dataset, rows, settings, seed), reason)
+
+
+def grouping(dataset: Dataset) -> str:
+    """A sentence on the groups that a split respects, or nothing."""
+    if (groups := dataset.split_groups) is None:
+        return ""
+    sizes, noun = np.bincount(groups), "group" if dataset.group else "clip"
+    if (alone := int((sizes == 1).sum())) > dataset.n_rows / 2:
+        return (
+            f"{alone:,} of the {dataset.n_rows:,} rows share a {noun} with no other, and are split one by one; "
+            f"the rest are in {counted(len(sizes) - alone, noun)}."
+        )
+    count = f"The rows are in {counted(len(sizes), noun)}"
+    if dataset.parts is not None and (dataset.parts == TEST).any():
+        placed = len(np.unique(groups * (TEST + 1) + dataset.parts))
+        if placed > len(sizes):
+            return f"{count}, some of which the file's own split divides."
+    return f"{count}, each kept whole."
 
 
 def make_folds(dataset: Dataset, rows: np.ndarray, settings: SplitSettings, seed: int) -> list[Fold]:
@@ -173,11 +193,6 @@ def make_folds(dataset: Dataset, rows: np.ndarray, settings: SplitSettings, seed
 
 def _held_out(dataset: Dataset, seed: int) -> tuple[list[np.ndarray], str, bool]:
     """The three parts, where they come from, and whether the data itself fixes the test rows."""
-    whole = (
-        ""
-        if dataset.split_groups is None
-        else f", with each {'group' if dataset.group else 'clip'} kept whole"
-    )
     if dataset.parts is not None and (dataset.parts == TEST).any():
         train, validation, test = (
             np.flatnonzero(dataset.parts == part) for part in (TRAIN, VALIDATION, TEST)
@@ -186,23 +201,20 @@ def _held_out(dataset: Dataset, seed: int) -> tuple[list[np.ndarray], str, bool]
         if len(validation):
             return [train, validation, test], "The file's own split.", True
         parts = stratified_split(dataset.strata, dataset.split_groups, train, SHARES[:2], seed)
-        return [*parts, test], f"The file's own test rows; an eighth of the rest validates{whole}.", True
+        return [*parts, test], "The file's own test rows; an eighth of the rest validates.", True
     if dataset.times is not None:
-        return (
-            _past_and_future(dataset, dataset.times),
-            f"The past trains and the latest rows test{whole}.",
-            True,
-        )
+        parts = past_and_future(dataset.times, dataset.split_groups)
+        return parts, "The past trains and the latest rows test.", True
     rows = np.arange(dataset.n_rows)
     _require_splittable(dataset, rows)
     return (
         stratified_split(dataset.strata, dataset.split_groups, rows, SHARES, seed),
-        f"A stratified 70/10/20 split{whole}.",
+        "A stratified 70/10/20 split.",
         False,
     )
 
 
-def latest_of_unit(times: np.ndarray, groups: np.ndarray) -> np.ndarray:
+def latest_of_group(times: np.ndarray, groups: np.ndarray) -> np.ndarray:
     """A subject stands at its last row, so that nothing in training is later than the boundary."""
     unit = np.unique(groups, return_inverse=True)[1]
     latest = np.full(unit.max() + 1, np.nan)
@@ -210,10 +222,10 @@ def latest_of_unit(times: np.ndarray, groups: np.ndarray) -> np.ndarray:
     return latest[unit]
 
 
-def _past_and_future(dataset: Dataset, times: np.ndarray) -> list[np.ndarray]:
+def past_and_future(times: np.ndarray, groups: np.ndarray | None) -> list[np.ndarray]:
     times = np.where(np.isnan(times), np.nanmin(times), times)
-    if dataset.split_groups is not None:
-        times = latest_of_unit(times, dataset.split_groups)
+    if groups is not None:
+        times = latest_of_group(times, groups)
     part = np.searchsorted(np.quantile(times, np.cumsum(SHARES)[:2]), times, side="left")
     return [np.flatnonzero(part == index) for index in (TRAIN, VALIDATION, TEST)]
 

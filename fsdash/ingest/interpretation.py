@@ -8,22 +8,26 @@ from typing import Any
 import numpy as np
 
 from fsdash.data.dataset import TEST, TRAIN, Dataset
+from fsdash.data.split import latest_of_group, past_and_future
 from fsdash.errors import InputError
-from fsdash.ingest.columns.copies import COPIES, copied_rows
+from fsdash.ingest.columns.classes import group_cells
+from fsdash.ingest.columns.copies import COPIES, copied_rows, first_copies
 from fsdash.ingest.columns.events import EVENT_IS
 from fsdash.ingest.columns.flags import flag_features
-from fsdash.ingest.columns.identifiers import Prefixes, id_prefixes, names_subjects
+from fsdash.ingest.columns.groups import Groups
+from fsdash.ingest.columns.identifiers import filled_down
 from fsdash.ingest.columns.label_choice import LabelChoice, holder
+from fsdash.ingest.columns.labels import Labels
+from fsdash.ingest.columns.oversampling import interpolated_rows, near_copies
 from fsdash.ingest.columns.predefined_split import find_split, read_parts
-from fsdash.ingest.columns.roles import CHOSEN, FEATURES, Columns, Proposal, chosen_roles
+from fsdash.ingest.columns.restatements import set_aside_restatements
+from fsdash.ingest.columns.roles import CHOSEN, FEATURES, NO_TIME_SPLIT, Columns, Proposal, chosen_roles
 from fsdash.ingest.columns.structure import feature_blocks, image_map, skewed_counts, take_logarithms
-from fsdash.ingest.columns.times import read_times
+from fsdash.ingest.columns.times import read_times, spans_the_classes
 from fsdash.ingest.names import hint
 from fsdash.ingest.options import CHECK, LoadOptions
 from fsdash.ingest.table.table import Table
 from fsdash.wording import counted, listing
-
-_SPLIT_BY = ("parts", "groups", "clips", "times")
 
 
 @contextmanager
@@ -52,15 +56,35 @@ class Interpretation:
         labels = self.labels = self.label.labels
         known = np.ones(table.n_rows, dtype=bool) if labels is None else labels.known
         self.rows, rows = np.flatnonzero(known), np.flatnonzero(known & learning)
-        ruled_out = {"group": options.no_group, "time": self.parts is not None}
-        self.columns = Columns(
-            table, self._settled, rows, labels, {role for role in ruled_out if ruled_out[role]}
-        )
+        # Later patients were followed for a shorter time, so dates do not split survival data unasked.
+        no_time = self.parts is not None or self.label.kind == "survival"
+        ruled_out = {"group"} if options.no_group else set()
+        ruled_out |= {"time"} if no_time else set()
+        self.columns = Columns(table, self._settled, rows, labels, ruled_out)
+        if labels is not None and not options.no_group and (made_up := interpolated_rows(self.columns)).any():
+            self.notes.append(
+                f"{CHECK}left out {counted(int(made_up.sum()), 'row')} that lie exactly between two others of "
+                "their class, as oversampling by SMOTE makes them. With them the test score would be too high. "
+                "Switch grouping off to keep them."
+            )
+            self.rows = np.setdiff1d(self.rows, rows[made_up])
+            self.columns = Columns(table, self._settled, rows[~made_up], labels, ruled_out)
+        self.grouping = Groups(self.columns, labels, options, self._best_id_column())
+        problems += filter(None, [self.grouping.problem])
+        self.notes += self.grouping.notes
+        self.group, self.groups = self._read_groups()
+        self.clips = self._read_clips()
+        self.times: np.ndarray | None = None
+        with noting(problems):
+            self._split_by_time(ruled_out)
+        if labels is not None:
+            set_aside_restatements(self.columns, labels)
+            if not options.no_group and all(by is None for by in (self.groups, self.clips, self.times)):
+                self._group_copies(labels)
         self.features = self.columns.having(*FEATURES)
-        self.notes += flag_features(self.columns)
+        self.notes += flag_features(self.columns, labels)
         self.skewed = skewed_counts(self.columns)
         self.id_column = self._best_id_column()
-        self.prefixes, self.by_prefix = self._find_prefixes()
 
     def _read_parts(self, test_rows: int) -> np.ndarray | None:
         table, column, parts = self.table, holder(self._settled, "split"), None
@@ -80,45 +104,84 @@ class Interpretation:
 
     def _best_id_column(self) -> int | None:
         """A real id is worth more on a chart than a row's number."""
-        ids = self.columns.having("id").tolist()
-        return min(ids, key=lambda column: hint(self.table.names[column]) == "index", default=None)
-
-    def _find_prefixes(self) -> tuple[Prefixes | None, bool]:
-        """The prefixes that could be the groups, and whether they are."""
-        columns, wanted = self.columns, self.options.group_by_prefix
-        group = columns.holder.get("group")
-        column = self.id_column if group is None else group
-        if column is None or self.options.no_group:
-            return None, False
-        cells = self.table.cells(column)
-        prefixes = id_prefixes(cells)
-        if prefixes is None:
-            if wanted:
-                self.problems.append(
-                    f"The ids in {self.table.names[column]!r} share no prefixes, as 309_1 and 309_2 would. "
-                    "Choose another group column, or do not group by prefix."
-                )
-            return None, False
-        if wanted is not None or group is not None:
-            # A group column that never repeats can only have been chosen for its prefixes.
-            return prefixes, len(set(cells)) == len(cells) if wanted is None else wanted
-        subject = hint(self.table.names[column]) == "subject"
-        return prefixes, columns.y is not None and names_subjects(
-            prefixes.cells[columns.rows], columns.y, subject
+        names, ids = self.table.names, self.columns.having("id").tolist()
+        return min(
+            ids,
+            key=lambda c: (
+                c not in self._settled,
+                names[c] not in self.table.declared,
+                hint(names[c]) == "index",
+            ),
+            default=None,
         )
 
-    @property
-    def group_column(self) -> int | None:
-        if self.options.no_group:
-            return None
-        return self.columns.holder.get("group", self.id_column if self.by_prefix else None)
+    def _read_groups(self) -> tuple[str | None, np.ndarray | None]:
+        if (used := self.grouping.used) is None:
+            return None, None
+        name, groups = self.table.names[used.column], _filled(used.cells[self.rows], self.rows)
+        if blank := int((used.cells[self.rows] == "").sum()):
+            self.notes.append(
+                f"{CHECK}{blank:,} of the {len(groups):,} rows have no group in {name!r}, so each stands alone "
+                "in the split. If some of them are related, the test score may be too high."
+            )
+        if self.parts is not None:
+            tested = self.parts[self.rows] == TEST
+            if both := sorted(set(groups[tested].tolist()) & set(groups[~tested].tolist())):
+                self.notes.append(
+                    f"{CHECK}the file's own split has {counted(len(both), 'group')} of {name!r} on both "
+                    f"sides ({listing(both, 3)}), so its test score may be too high."
+                )
+        return name, groups
 
-    @property
-    def group_count(self) -> int | None:
-        if (column := self.group_column) is None:
+    def _read_clips(self) -> np.ndarray | None:
+        if (column := self.columns.holder.get("clip")) is None:
             return None
-        cells = self.prefixes.cells if self.by_prefix and self.prefixes else self.table.cells(column)
-        return len(set(_filled(cells[self.rows], self.rows)))
+        cells = group_cells(self.table, column)
+        filled = filled_down(cells)
+        clips = _filled((cells if filled is None else filled)[self.rows], self.rows)
+        codes = self.rows * 0 if self.labels is None else self.labels.codes[self.rows]
+        if len(set(zip(clips, codes, strict=True))) > len(set(clips)):
+            self.problems.append(
+                f"Some clips in {self.table.names[column]!r} have rows with several labels, so they have no "
+                "one label to vote on. Make that column the group instead."
+            )
+        return clips
+
+    def _split_by_time(self, ruled_out: set[str]) -> None:
+        """Once the future rows are known, the features' roles are proposed again without them."""
+        columns, groups = self.columns, self.clips if self.groups is None else self.groups
+        if (column := columns.holder.get("time")) is None:
+            return
+        times = read_times(self.table, column)[self.rows]
+        guessed = column not in self._settled and self.table.names[column] not in self.table.declared
+        if (
+            guessed
+            and groups is not None
+            and not spans_the_classes(latest_of_group(times, groups), columns.y)
+        ):
+            columns.assign(column, "ignored", columns.reasons[column] + NO_TIME_SPLIT)
+            return
+        self.times = times
+        self.notes.append(
+            f"{self.table.names[column]!r} is {'taken for ' * guessed}the time: the past trains, the future tests."
+        )
+        if self.parts is None:
+            past = np.delete(self.rows, past_and_future(times, groups)[TEST])
+            kept = {c: (columns.roles[c], columns.reasons[c]) for c in columns.holder.values()}
+            self.columns = Columns(self.table, kept | self._settled, past, self.labels, ruled_out)
+
+    def _group_copies(self, labels: Labels) -> None:
+        columns, rows = self.columns, self.columns.rows
+        first = copied_rows(columns, near_copies(columns, first_copies(columns, rows)), labels.codes[rows])
+        if first is None:
+            return
+        self.notes.append(
+            f"{CHECK}{len(rows) - len(np.unique(first)):,} of the {len(rows):,} rows repeat an earlier row's "
+            "features, exactly or nearly. Each stays with its copies in the split, or the test score would be too high."
+        )
+        original = np.arange(self.table.n_rows)
+        original[rows] = rows[first]
+        self.group, self.groups = COPIES, np.char.add("row ", (original[self.rows] + 1).astype(str))
 
     def dataset(self, name: str) -> Dataset:
         """Takes over the table's numbers."""
@@ -148,8 +211,6 @@ class Interpretation:
         take_logarithms(X, logged)
         if len(logged):
             self.notes.append(f"Took the logarithm of {counted(len(logged), 'feature')}.")
-        if not self.options.no_group and all(by_row.get(key) is None for key in _SPLIT_BY):
-            by_row |= self._copies_as_groups(X, self.labels.y[rows] if self.labels.class_names else 0 * rows)
         keep = {table.find(name) for name in self.options.keep}
         return Dataset(
             y=self.labels.y[rows],
@@ -172,60 +233,17 @@ class Interpretation:
         )
 
     def _by_row(self) -> dict[str, Any]:
-        assert self.labels is not None
-        table, rows, holder = self.table, self.rows, self.columns.holder
-        fields: dict[str, Any] = {"parts": None if self.parts is None else self.parts[rows]}
+        table, rows = self.table, self.rows
+        fields: dict[str, Any] = {"group": self.group, "groups": self.groups, "times": self.times}
+        if self.parts is not None:
+            fields["parts"] = self.parts[rows]
         if self.id_column is not None:
             fields["row_ids"] = _filled(table.cells(self.id_column, rows), rows)
         elif len(rows) < table.n_rows:
             fields["row_ids"] = _filled(np.full(len(rows), "", dtype=object), rows)
-        if (column := self.group_column) is not None:
-            fields |= {"group": table.names[column], "groups": self._groups(column)}
-        if "clip" in holder:
-            clips = _filled(table.cells(holder["clip"], rows), rows)
-            if len(set(zip(clips, self.labels.codes[rows], strict=True))) > len(set(clips)):
-                raise InputError(
-                    f"Some clips in {table.names[holder['clip']]!r} have rows of several classes, so they "
-                    "have no one label to vote on. Make that column the group instead."
-                )
-            fields |= {"clip": table.names[holder["clip"]], "clips": clips}
-        if "time" in holder:
-            fields["times"] = read_times(table, holder["time"])[rows]
-            self.notes.append(
-                f"{table.names[holder['time']]!r} is the time: the past trains, the future tests."
-            )
+        if self.clips is not None:
+            fields |= {"clip": table.names[self.columns.holder["clip"]], "clips": self.clips}
         return fields
-
-    def _copies_as_groups(self, X: np.ndarray, y: np.ndarray) -> dict[str, Any]:
-        if (first := copied_rows(X, y)) is None:
-            return {}
-        self.notes.append(
-            f"{CHECK}{len(X) - len(np.unique(first)):,} of the {len(X):,} rows repeat an earlier row's features "
-            "exactly. Each stays with its copies in the split, or the test score would be too high."
-        )
-        return {
-            "group": COPIES,
-            "groups": np.char.add("row ", (self.rows[first] + 1).astype(str)),
-        }
-
-    def _groups(self, column: int) -> np.ndarray:
-        name, rows = self.table.names[column], self.rows
-        if self.by_prefix and self.prefixes:
-            groups = _filled(self.prefixes.cells[rows], rows)
-            self.notes.append(
-                f"Rows are grouped by the prefix of {name!r} ({self.prefixes.example}), into "
-                f"{counted(self.prefixes.count, 'group')}."
-            )
-        else:
-            groups = _filled(self.table.cells(column, rows), rows)
-        if self.parts is not None:
-            tested = self.parts[rows] == TEST
-            if both := sorted(set(groups[tested].tolist()) & set(groups[~tested].tolist())):
-                self.notes.append(
-                    f"{CHECK}the file's own split has {counted(len(both), 'group')} of {name!r} on both "
-                    f"sides ({listing(both, 3)}), so its test score may be too high."
-                )
-        return groups
 
 
 def _filled(cells: np.ndarray, rows: np.ndarray) -> np.ndarray:

@@ -84,13 +84,15 @@ def _features(table: Table, like: Dataset, features: list[str]) -> np.ndarray:
             codes = coded_as(cells, like.categories[name])
             X[:, index] = np.where(codes < 0, np.nan, codes)
             if unseen := sorted(set(cells[codes < 0]) - {""}):
-                table.notes.append(f"New levels of {name!r} were read as gaps: {listing(unseen)}.")
+                table.notes.append(f"New levels of {name!r} were read as missing values: {listing(unseen)}.")
         elif column >= 0 and profile.dirty[column] > max(1, profile.numbers[column]):
             raise InputError(
                 f"The column {name!r} holds text here, but the model needs numbers. Check the file."
             )
         elif column >= 0 and profile.dirty[column]:
-            table.notes.append(f"Read {counted(int(profile.dirty[column]), 'word')} in {name!r} as gaps.")
+            table.notes.append(
+                f"Read {counted(int(profile.dirty[column]), 'word')} in {name!r} as missing values."
+            )
     logged = set(like.logged)
     take_logarithms(X, np.flatnonzero([name in logged for name in features]))
     return X

@@ -18,7 +18,7 @@ def summarise(reading: Interpretation) -> dict[str, Any]:
     count = len(table.names)
     words = np.diff(table.words.codes[columns.rows].indptr)
     gaps = len(columns.rows) - np.where(profile.text, words, profile.numbers)
-    group = reading.group_column
+    used, by_name = reading.grouping.used, reading.grouping.by_name
     return {
         "format": table.format,
         "sheets": table.sheets,
@@ -29,18 +29,18 @@ def summarise(reading: Interpretation) -> dict[str, Any]:
         "rows": len(reading.rows),
         "features": len(reading.features),
         "gap_share": float(gaps[reading.features].sum() / max(1, len(reading.features) * len(columns.rows))),
-        "encoding": getattr(table, "encoding", None),
+        "encoding": table.encoding,
         "label": None if label.column is None else table.names[label.column],
         "target": label.kind,
         "event": None if label.event is None else table.names[label.event],
         "event_levels": [] if label.event is None else event_levels(table, label.event)[1][:_MOST_CHOICES],
         "event_values": [] if labels is None else labels.event_values,
-        "group": None if group is None else table.names[group],
-        "groups": reading.group_count,
+        "group": used and table.names[used.column],
+        "groups": None if reading.groups is None else len(np.unique(reading.groups)),
         "classes": _class_counts(reading),
         "found_classes": {} if labels is None else dict(list(labels.found.items())[:_MOST_CLASSES]),
         "small_classes": label.small,
-        "prefix": reading.prefixes and {"groups": reading.prefixes.count, "used": reading.by_prefix},
+        "prefix": by_name and {"groups": int(by_name.codes.max()) + 1, "used": by_name is used},
         "skewed": len(reading.skewed),
         "choices": _choices(reading),
         "preview": _preview(reading),
@@ -82,7 +82,12 @@ def _choices(reading: Interpretation) -> list[str]:
 def _preview(reading: Interpretation) -> dict[str, list[str]]:
     """Column name -> its first cells. The id and the label lead, since a wide table would hide them."""
     table = reading.table
-    leading = [reading.id_column, reading.label.column, reading.label.event, reading.group_column]
+    leading = [
+        reading.id_column,
+        reading.label.column,
+        reading.label.event,
+        reading.columns.holder.get("group"),
+    ]
     everything = range(len(table.names))
     shown = [
         *(c for c in leading if c is not None),

@@ -59,6 +59,16 @@ def label_cells(table: Table, column: int) -> np.ndarray:
     return np.array(cleaned, dtype=object)[index]
 
 
+def group_cells(table: Table, column: int, part: Callable[[str], str] | None = None) -> np.ndarray:
+    """Ids, or a part of each, cleaned as labels are."""
+    cells = label_cells(table, column)
+    if part:
+        index, names = pd.factorize(cells)
+        cells = np.array([part(name) for name in names], dtype=object)[index]
+    codes, levels = unified(cells, class_key)
+    return np.array([*levels, ""], dtype=object)[codes]
+
+
 def read_classes(
     table: Table, column: int, options: LoadOptions
 ) -> tuple[np.ndarray, list[str], dict[str, int], list[str]]:

@@ -3,28 +3,51 @@
 import numpy as np
 import pandas as pd
 
-from fsdash.ingest.options import SMALLEST_CLASS
+from fsdash.ingest.columns.roles import FEATURES, Columns
 
 COPIES = "set of identical rows"  # stands where a group column's name would
-_LEAST_SHARE = 0.05  # fewer copies than this hardly move a score
-_SAMPLED_COLUMNS = 32
-_MOST_CHANCE_PAIRS = 0.01
+# Fewer copies than these shares of the rows, and of any one class, hardly move a score.
+_LEAST_SHARE, _LEAST_OF_A_CLASS = 0.05, 0.2
+_LEAST_COPIES = 3
+_TIMES_CHANCE = 50
+_SAMPLED_COLUMNS, _SAMPLED_ROWS = 256, 2000
 
 
-def copied_rows(X: np.ndarray, y: np.ndarray) -> np.ndarray | None:
-    """For each row the first that is identical to it, where many are and chance cannot explain that."""
-    some = pd.DataFrame(X[:, :: max(1, X.shape[1] // _SAMPLED_COLUMNS)])
-    if pd.util.hash_pandas_object(some, index=False).duplicated().mean() < _LEAST_SHARE:
+def first_copies(columns: Columns, rows: np.ndarray) -> np.ndarray:
+    """For each of the rows, the place among them of the first whose features are the same."""
+    table = columns.table
+    weights = np.random.default_rng(0).integers(2**64, size=len(table.names), dtype=np.uint64) | np.uint64(1)
+    numbers = np.where(np.equal(columns.roles, "number"), weights, np.uint64(0))
+    blocks = [block.view(np.uint32) @ numbers for block in map(_canonical, table.row_blocks(rows))]
+    hashes = np.concatenate([np.empty(0, dtype=np.uint64), *blocks])
+    for column in columns.having("category").tolist():
+        hashes += columns.levels(column)[0][rows].astype(np.uint64) * weights[column]
+    _, first, copy_of = np.unique(hashes, return_index=True, return_inverse=True)
+    return first[copy_of]
+
+
+def _canonical(block: np.ndarray) -> np.ndarray:
+    """NaN and zero can each be stored in several ways."""
+    return np.where(np.isnan(block), np.float32(np.inf), block + np.float32(0))
+
+
+def copied_rows(columns: Columns, first: np.ndarray, y: np.ndarray) -> np.ndarray | None:
+    """`first` and `y` are those of `columns.rows`. None unless many are copies, and more than by chance."""
+    own = np.arange(len(first))
+    # A large set with several labels, such as the empty row of sparse counts, was not copied.
+    natural = (np.bincount(first) > 10) & (np.bincount(first, y != y[first]) > 0.1 * np.bincount(first))
+    first = np.where(natural[first], own, first)
+    copy = first != own
+    of_a_class = 0 if columns.y is None else (np.bincount(y, copy) / np.maximum(1, np.bincount(y))).max()
+    if copy.sum() < _LEAST_COPIES or (copy.mean() < _LEAST_SHARE and of_a_class < _LEAST_OF_A_CLASS):
         return None
-    whole = pd.util.hash_pandas_object(pd.DataFrame(X, copy=False), index=False)
-    _, first, copy_of, sizes = np.unique(whole, return_index=True, return_inverse=True, return_counts=True)
-    # A few yes-or-no columns repeat by themselves, and so does the empty row of sparse counts.
-    alike = np.prod([_chance_of_a_match(cells) for _, cells in some.iloc[first].items()])
-    natural = alike * len(X) ** 2 / 2 > _MOST_CHANCE_PAIRS or sizes.max() > max(10, _LEAST_SHARE * len(X))
-    too_few = np.bincount(y[first], minlength=y.max() + 1).min() < SMALLEST_CLASS
-    return None if natural or too_few or len(first) > (1 - _LEAST_SHARE) * len(X) else first[copy_of]
+    # A few yes-or-no columns repeat by themselves.
+    features, distinct = columns.having(*FEATURES), columns.rows[~copy]
+    some = columns.sample(distinct[:: -(-len(distinct) // _SAMPLED_ROWS)], features, _SAMPLED_COLUMNS)
+    chance = np.prod([_chance_of_a_match(cells) for cells in some.T]) * len(distinct) ** 2 / 2
+    return first if copy.sum() > _TIMES_CHANCE * chance else None
 
 
-def _chance_of_a_match(cells: pd.Series) -> float:
-    counts = cells.value_counts(dropna=False)
-    return float((counts * (counts - 1)).sum() / max(1, len(cells) * (len(cells) - 1)))
+def _chance_of_a_match(cells: np.ndarray) -> float:
+    counts = pd.Series(cells).value_counts(dropna=False)
+    return float((counts * counts).sum() / len(cells) ** 2)

@@ -1,12 +1,6 @@
 """Recognises the columns that name rows or subjects instead of measuring them."""
 
-import re
-from dataclasses import dataclass
-
 import numpy as np
-import pandas as pd
-
-_BEFORE_LAST_PART = re.compile(r"(.+)[-_./: ][^-_./: ]+")
 
 
 def counter_reason(values: np.ndarray, classes: int, leading: bool) -> str | None:
@@ -34,28 +28,11 @@ def is_serial_number(values: np.ndarray, unnamed_first: bool) -> bool:
     return bool(middle >= 10**5 and (high - low < 0.05 * middle or unnamed_first))
 
 
-@dataclass(frozen=True)
-class Prefixes:
-    """The ids 309_1 and 309_2 share the prefix 309."""
-
-    cells: np.ndarray
-    count: int
-    example: str
-
-
-def id_prefixes(ids: np.ndarray) -> Prefixes | None:
-    if not all(_BEFORE_LAST_PART.fullmatch(text) for text in ids[:20] if text):
+def filled_down(cells: np.ndarray) -> np.ndarray | None:
+    """Where each id is written once and the rows below it are blank, as merged cells are saved."""
+    written = np.flatnonzero(cells != "")
+    if not 1 < len(written) < len(cells) or written[0] > 0 or len(set(cells[written])) < 0.9 * len(written):
         return None
-    cells = np.array(
-        [match[1] if (match := _BEFORE_LAST_PART.fullmatch(text)) else text for text in ids], object
-    )
-    count = len(set(cells))
-    return Prefixes(cells, count, f"{ids[0]} → {cells[0]}") if 3 <= count <= len(set(ids)) / 1.5 else None
-
-
-def names_subjects(prefixes: np.ndarray, y: np.ndarray, named_as_subject: bool) -> bool:
-    """Whether the prefixes are subjects, and not classes ("control_3") or a few sites."""
-    pairs = pd.DataFrame({"prefix": prefixes, "y": y}).drop_duplicates()
-    one_label_each = pairs["prefix"].is_unique
-    enough = pairs["y"].value_counts().min() >= 3
-    return bool(enough and (one_label_each or (named_as_subject and pairs["prefix"].nunique() >= 10)))
+    runs = np.diff(written, append=len(cells))
+    # One long run of blanks is rows without an id.
+    return np.repeat(cells[written], runs) if (runs > 1).sum() > 1 else None

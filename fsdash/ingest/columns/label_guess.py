@@ -17,9 +17,12 @@ _AMOUNT = re.compile(r"(?:sales? ?|house )?price|yield|medv|(?:median )?house va
 
 
 def guess_label(
-    table: Table, taken: frozenset[int] = frozenset(), kind: str | None = None
+    table: Table, taken: frozenset[int] = frozenset(), kind: str | None = None, words_first: bool = False
 ) -> tuple[int, str] | None:
-    """A column and the reason for it. `taken` are the columns that the user gave other roles."""
+    """A column and the reason for it. `taken` are the columns that the user gave other roles.
+
+    With `words_first`, as in a sample sheet, a column of words is likelier than a last one of numbers.
+    """
     for name, (role, reason) in table.declared.items():
         if role == "label" and name in table.names and table.find(name) not in taken:
             return table.find(name), reason
@@ -43,10 +46,14 @@ def guess_label(
         return (usable or named)[0], "its name says so" if len(named) == 1 else f"{GUESS}, from its name"
     if kind == "number":
         return _amount(table, hints, or_last=True)
-    return _classes(table, hints, wordy) or (None if kind else _amount(table, hints, table.format == "ARFF"))
+    return _classes(table, hints, wordy, words_first) or (
+        None if kind else _amount(table, hints, table.format == "ARFF")
+    )
 
 
-def _classes(table: Table, hints: dict[int, str | None], wordy: np.ndarray) -> tuple[int, str] | None:
+def _classes(
+    table: Table, hints: dict[int, str | None], wordy: np.ndarray, words_first: bool
+) -> tuple[int, str] | None:
     last = table.width - 1
     ends_in_classes = last in hints and not hints[last] and _holds_classes(table, last, _MOST_UNNAMED_CLASSES)
     ends_in_classes &= _odd_end(table) in (None, last)
@@ -62,6 +69,8 @@ def _classes(table: Table, hints: dict[int, str | None], wordy: np.ndarray) -> t
         return (texts[0], f"{GUESS}: the only column of classes") if len(texts) == 1 else None
     if last in texts or (texts == [0] and not table.named):
         return texts[0], f"{GUESS}: the {'last' if last in texts else 'first'} column"
+    if words_first and texts:
+        return texts[-1], f"{GUESS}: the first column of words"
     if ends_in_classes:
         return last, f"{GUESS}: the last column"
     if len(texts) == 1 and (texts[0] <= 2 or table.width > 30):

@@ -14,18 +14,8 @@ _COMPARED_ROWS = 1000
 
 
 def pairs(codes: np.ndarray, y: np.ndarray) -> int:
-    """How many different pairs of a code and a class there are. The code -1 is a gap."""
+    """How many different pairs of a code and a class there are. The code -1 is a missing value."""
     return len(np.unique((codes.astype(np.int64) * (y.max() + 1) + y)[codes >= 0]))
-
-
-def restates(codes: np.ndarray, y: np.ndarray) -> bool:
-    """Either determines the other: the label's other spelling, a part of it, or a finer version of it."""
-    known = codes >= 0
-    if known.mean() < 0.5:
-        return False
-    levels, classes = len(np.unique(codes[known])), len(np.unique(y[known]))
-    found = pairs(codes, y)
-    return bool(classes > 1 and found in (levels, classes) and found <= known.sum() / 3)
 
 
 def other_labels(
@@ -41,7 +31,8 @@ def other_labels(
         if column == label or column in found or len(name) == 1 or hint(name) != "label":
             continue
         codes = np.unique(table.cells(column, rows), return_inverse=True)[1]
-        if codes.max() < min(100, len(rows) / 5) and (restates(codes, y) or _errors_left(codes, y) < 0.2):
+        follows = codes.max() > 0 and pairs(codes, y) == len(np.unique(y))
+        if codes.max() < min(100, len(rows) / 5) and (follows or _errors_left(codes, y) < 0.2):
             found[column] = "a second label, which all but restates this one"
             found |= dict.fromkeys(_indicators(table, binary, rows, codes), f"it marks one class of {name!r}")
     return found

@@ -24,12 +24,14 @@ def looks_like_split(levels: Collection[str]) -> bool:
 def find_split(table: Table, taken: Collection[int]) -> int | None:
     """A column that the file declares as its split, or one that holds only words such as train and test."""
     starts, codes = table.words.codes.indptr, table.words.codes.data
-    for column in np.flatnonzero(np.diff(starts)).tolist():
+    written = np.flatnonzero(np.diff(starts)).tolist()
+    for column in sorted(written, key=lambda column: table.names[column] not in table.declared):
         name = table.names[column]
         first = table.words.texts[codes[starts[column]]].lower()
         declared = table.declared.get(name, ("",))[0] == "split"
         flag = name.lower() in ("is_test", "is_train") and first in _YES + _NO
-        if column not in taken and (declared or flag or first in _WORDS):
+        is_label = table.declared.get(name, ("",))[0] == "label"
+        if column not in taken and not is_label and (declared or flag or first in _WORDS):
             levels = set(table.cells(column)) - {""}
             if len(levels) > 1 and (declared or flag or looks_like_split(levels)):
                 return column

@@ -24,7 +24,7 @@ def looks_like_dates(levels: list[str]) -> bool:
 
 
 def read_times(table: Table, column: int) -> np.ndarray:
-    """Seconds for dates, and numbers as they are; NaN for a gap."""
+    """Seconds for dates, and numbers as they are; NaN for a missing value."""
     name, values = table.names[column], table.values(column)
     index, texts = pd.factorize(table.cells(column))
     if not looks_like_dates([text for text in texts if text]):
@@ -61,10 +61,12 @@ def _seconds(texts: np.ndarray, day_first: bool) -> np.ndarray:
     return np.where(moments.isna(), np.nan, moments.as_unit("ms").asi8 / 1000)
 
 
-def spans_the_classes(times: np.ndarray, y: np.ndarray) -> bool:
+def spans_the_classes(times: np.ndarray, y: np.ndarray | None) -> bool:
     """Whether a past/future split would leave every class to learn from, and more than one to test on."""
     if np.isnan(times).mean() > 0.1:
         return False
     early, late = np.nanquantile(times, [0.7, 0.8])
     validating = ((times > early) & (times <= late)).any()
+    if y is None:
+        return bool(validating and (times > late).any())
     return bool(validating) and set(y[times <= early]) == set(y) and len(set(y[times > late])) > 1

@@ -1,0 +1,78 @@
+"""Rows that were made up to enlarge a class: between two real rows, as by SMOTE, or as copies with noise."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from fsdash.data.chunks import spans
+from fsdash.ingest.columns.roles import Columns
+
+_FEWEST_FEATURES, _MOST_FEATURES = 4, 50
+_FEWEST_ROWS, _MOST_ROWS, _MOST_CLASSES = 20, 20_000, 20
+_TRIED_ROWS, _NEIGHBOURS = 60, 30
+_STRAIGHT = -0.999  # the cosine of the angle at a row that lies between two others
+_CLOSE = 0.12  # of the usual distance between a class's rows
+# Data of few dimensions shows both patterns by itself, but then it does in every class.
+_MANY, _HARDLY_ANY = 0.25, 0.02
+
+Test = Callable[[np.ndarray, np.ndarray], np.ndarray]
+
+
+def interpolated_rows(columns: Columns) -> np.ndarray:
+    """Among `columns.rows`. They link their whole class, so no split can keep them from the test rows."""
+    found = np.zeros(len(columns.rows), dtype=bool)
+    for members, X in _suspect_classes(columns, _lie_between):
+        found[members] = _lie_between(X, np.arange(len(X)))
+    return found
+
+
+def near_copies(columns: Columns, first: np.ndarray) -> np.ndarray:
+    """`first` gives each of `columns.rows` its first exact copy, and the result its first near one."""
+    first = first.copy()
+    for members, X in _suspect_classes(columns, lambda X, rows: _close_to(X, rows).any(axis=1)):
+        rows = np.arange(len(X))
+        nearest, close = _nearest(X, rows), _close_to(X, rows)
+        links = coo_array((np.ones(close.sum()), (np.nonzero(close)[0], nearest[close])), shape=(len(X),) * 2)
+        sets = connected_components(links, directed=False)[1]
+        if np.bincount(sets).max() < len(X) / 2:
+            first[members] = members[np.unique(sets, return_index=True)[1][sets]]
+    return first
+
+
+def _suspect_classes(columns: Columns, test: Test) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """The rows and standardised values of each class in which many rows pass the test."""
+    numbers, profile = columns.having("number"), columns.profile
+    numbers = numbers[~profile.whole[numbers] & (profile.numbers[numbers] == len(columns.rows))]
+    if columns.y is None or columns.y.max() >= _MOST_CLASSES or len(numbers) < _FEWEST_FEATURES:
+        return
+    classes = []
+    for code in np.unique(columns.y):
+        if len(members := np.flatnonzero(columns.y == code)[:_MOST_ROWS]) >= _FEWEST_ROWS:
+            X = columns.sample(columns.rows[members], numbers, _MOST_FEATURES).astype(float)
+            X = (X - X.mean(axis=0)) / np.maximum(X.std(axis=0), 1e-30)
+            tried = np.random.default_rng(0).permutation(len(X))[:_TRIED_ROWS]
+            classes.append((members, X, test(X, tried).mean()))
+    if any(share <= _HARDLY_ANY for *_, share in classes):
+        yield from ((members, X) for members, X, share in classes if share >= _MANY)
+
+
+def _nearest(X: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """For each of these rows, the nearest few in no order. It is among them itself."""
+    count, norms = min(_NEIGHBOURS, len(X) - 1), (X * X).sum(axis=1)
+    blocks = (norms - 2 * X[rows[span]] @ X.T for span in spans(len(rows), len(X)))
+    return np.vstack([np.argpartition(block, count)[:, :count] for block in blocks])
+
+
+def _close_to(X: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    """Which of `_nearest` are other rows, and almost the same."""
+    nearest = _nearest(X, rows)
+    usual = np.median(np.linalg.norm(X - np.random.default_rng(0).permutation(X), axis=1))
+    return (np.linalg.norm(X[nearest] - X[rows, None], axis=2) < _CLOSE * usual) & (nearest != rows[:, None])
+
+
+def _lie_between(X: np.ndarray, rows: np.ndarray) -> np.ndarray:
+    towards = X[_nearest(X, rows)] - X[rows, None]
+    towards /= np.maximum(np.linalg.norm(towards, axis=2, keepdims=True), 1e-30)
+    return (towards @ towards.transpose(0, 2, 1)).min(axis=(1, 2)) < _STRAIGHT

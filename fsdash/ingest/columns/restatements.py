@@ -1,0 +1,69 @@
+"""Categories that give the label away, alone or together, and true markers, which do not."""
+
+import numpy as np
+import pandas as pd
+
+from fsdash.ingest.columns.labels import Labels
+from fsdash.ingest.columns.roles import FEATURES, Columns
+
+MARKER = "each class has one value of it"
+_FEWEST_ROWS_FOR_NUMBERS = 20
+
+
+def set_aside_restatements(columns: Columns, labels: Labels) -> None:
+    y = labels.y[:, 1] if labels.kind == "survival" else labels.codes
+    y = np.unique(y[columns.rows], return_inverse=True)[1]
+    if not 0 < y.max() < len(y) / 3:
+        return
+    parts = {}
+    for column in columns.looked_at:
+        if (codes := _codes(columns, column, int(y.max()) + 1)) is None:
+            continue
+        counts = pd.crosstab(codes[codes >= 0], y[codes >= 0]).to_numpy()
+        if min(counts.shape) < 2:
+            continue
+        follows_label = _few_errors(counts.T)
+        if _few_errors(counts) and (
+            follows_label or (columns.roles[column] == "category" and _finer(counts))
+        ):
+            columns.assign(column, "ignored", "it restates the label")
+        elif follows_label and counts.shape[1] > y.max():
+            parts[column] = counts.argmax(axis=0)
+    # Each class has its usual value in each of these columns. Do those values tell all classes apart?
+    if parts and np.unique(list(parts.values()), axis=1).shape[1] > y.max():
+        for column in parts:
+            columns.assign(column, "ignored", "together with other columns, it restates the label")
+    else:
+        columns.flags |= dict.fromkeys(parts, MARKER)
+
+
+def _codes(columns: Columns, column: int, classes: int) -> np.ndarray | None:
+    """Of a feature that holds levels, or whole numbers that could stand for the classes."""
+    if columns.roles[column] not in FEATURES or column in columns.settled or columns.is_one_of_many(column):
+        return None
+    profile, rows = columns.profile, columns.rows
+    if columns.roles[column] == "category":
+        codes = columns.levels(column)[0][rows]
+    elif profile.whole[column] and len(rows) >= _FEWEST_ROWS_FOR_NUMBERS and columns.table.width <= 200:
+        if len(np.unique(columns.table.cells(column, rows[:200]))) > classes + 2:
+            return None
+        codes = pd.factorize(columns.table.values(column)[rows])[0]
+    else:
+        return None
+    if codes.max() == 0:  # yes or blank
+        return codes + 1
+    return codes if (codes >= 0).mean() >= 0.5 else None
+
+
+def _few_errors(counts: np.ndarray) -> bool:
+    """Whether the table's row determines its column, but for a few typos."""
+    total = counts.sum()
+    errors, by_guessing = total - counts.max(axis=1).sum(), total - counts.sum(axis=0).max()
+    return bool(errors <= min(max(0.02 * total, 0.3 * total**0.5), 0.1 * by_guessing))
+
+
+def _finer(counts: np.ndarray) -> bool:
+    """Subtypes of the classes. Typos are scattered, while a true feature's errors gather in some level."""
+    sizes = counts.sum(axis=1)
+    scattered = (sizes - counts.max(axis=1) <= np.maximum(2, 0.015 * sizes)).all()
+    return bool(scattered and len(sizes) <= sizes.sum() / 3)
