@@ -24,14 +24,17 @@ def interpolated_rows(columns: Columns) -> np.ndarray:
     """Among `columns.rows`. They link their whole class, so no split can keep them from the test rows."""
     found = np.zeros(len(columns.rows), dtype=bool)
     for members, X in _suspect_classes(columns, _lie_between):
-        found[members] = _lie_between(X, np.arange(len(X)))
+        # Made-up rows crowd the real ones out of each other's neighbours, so the rest is tested again.
+        while len(X) > 3 and (between := _lie_between(X, np.arange(len(X)))).any():
+            found[members[between]] = True
+            members, X = members[~between], X[~between]
     return found
 
 
 def near_copies(columns: Columns, first: np.ndarray) -> np.ndarray:
     """`first` gives each of `columns.rows` its first exact copy, and the result its first near one."""
     first = first.copy()
-    for members, X in _suspect_classes(columns, lambda X, rows: _close_to(X, rows).any(axis=1)):
+    for members, X in _suspect_classes(columns, lambda X, rows: _close_to(X, rows).sum(axis=1) > 0):
         rows = np.arange(len(X))
         nearest, close = _nearest(X, rows), _close_to(X, rows)
         links = coo_array((np.ones(close.sum()), (np.nonzero(close)[0], nearest[close])), shape=(len(X),) * 2)
