@@ -3,7 +3,7 @@
 import dataclasses
 import hashlib
 import json
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -20,13 +20,16 @@ from fsdash.targets.target import Target
 TRAIN, VALIDATION, TEST = 0, 1, 2
 # Fields that are only ever shown, so that no result depends on them.
 _WORDING = ("name", "excluded", "notes", "descriptions")
+_LOGGED_DIGITS = 6  # what survives a logarithm in float32
 
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
     """Labelled rows by source columns. Every field is a NumPy array or plain JSON."""
 
-    X: np.ndarray  # float32; NaN is a gap; a categorical column holds indices into its `categories`
+    # float32, or float64 where the values need it. NaN is a missing value, and a categorical column holds
+    # indices into its `categories`.
+    X: np.ndarray
     y: np.ndarray  # as the target holds labels
     feature_names: list[str]  # distinct
     class_names: list[str]  # empty for other kinds of label
@@ -50,9 +53,14 @@ class Dataset:
     descriptions: dict[str, str] = field(default_factory=dict)  # feature name -> what the file says of it
     kind: str = "classes"  # of the label: one of TARGETS
     event: str | None = None  # for survival, the name of the column that says whether the event happened
+    # Column -> the numbers that were read as missing values. An empty list: the user keeps them all.
+    missing_codes: dict[str, list[float]] = field(default_factory=dict)
+    unlogged_names: list[str] = field(default_factory=list)  # logged features that lost digits by it
+    unlogged: np.ndarray | None = None  # their values in the source, one row a feature
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "X", np.asanyarray(self.X, dtype=np.float32))
+        X = np.asanyarray(self.X)
+        object.__setattr__(self, "X", X if X.dtype == np.float64 else X.astype(np.float32, copy=False))
         object.__setattr__(self, "y", self.target.checked(self.y, self.label))
         for name, array in self.arrays().items():
             view = array.view()
@@ -118,6 +126,18 @@ class Dataset:
     def _columns(self) -> dict[str, int]:
         return {name: column for column, name in enumerate(self.feature_names)}
 
+    def source_values(self, features: Sequence[int] | np.ndarray) -> list[np.ndarray]:
+        """These features' values before any logarithm, from one pass over the matrix."""
+        columns = np.empty((len(features), self.n_rows), dtype=self.X.dtype)
+        for span in spans(self.n_rows, len(features)):
+            columns[:, span] = self.X[span].take(features, axis=1).T
+        names, logged = [self.feature_names[feature] for feature in features], set(self.logged)
+        kept = dict(zip(self.unlogged_names, () if self.unlogged is None else self.unlogged, strict=True))
+        return [
+            kept[name] if name in kept else undo_logarithm(values) if name in logged else values
+            for name, values in zip(names, columns, strict=True)
+        ]
+
     def ids(self, rows: np.ndarray | list[int]) -> list[str]:
         return [f"row {row + 1}" for row in rows] if self.row_ids is None else self.row_ids[rows].tolist()
 
@@ -143,3 +163,11 @@ class Dataset:
             for span in spans(len(array), array[:1].size):
                 digest.update(np.ascontiguousarray(array[span]).view(np.uint8).data)
         return digest.hexdigest()
+
+
+def undo_logarithm(values: np.ndarray) -> np.ndarray:
+    """As float32, and exact for values of a few digits, such as most counts."""
+    with np.errstate(over="ignore"):
+        size = np.expm1(np.abs(values.astype(np.float64)))
+        unit = 10.0 ** (np.floor(np.log10(np.where(size > 0, size, 1))) + 1 - _LOGGED_DIGITS)
+        return (np.sign(values) * np.round(size / unit) * unit).astype(np.float32)

@@ -12,17 +12,15 @@ MAX_CELLS = 4 * 10**9
 MAX_PACKING_RATIO = 400
 ALWAYS_UNPACKED_BYTES = 256 * 10**6
 
-# Loading holds the float32 matrix twice: as it was read, and with only the rows and columns in use.
+# Loading holds the matrix, mostly float32, twice: as it was read, and with only the rows and columns in use.
 BYTES_A_CELL = 8
 _BYTES_A_COLUMN = 600  # its name, role and figures
 
 
 def check_bytes(size: int) -> None:
     if size > MAX_BYTES:
-        raise InputError(
-            f"The file has {_gigabytes(size)}, over the limit of {_gigabytes(MAX_BYTES)}. "
-            "Save a sample of its rows."
-        )
+        found, limit = _apart(size, MAX_BYTES)
+        raise InputError(f"The file has {found}, over the limit of {limit}. Save a sample of its rows.")
 
 
 def check_unpacked(size: int, packed: int) -> None:
@@ -46,10 +44,17 @@ def check_shape(rows: int, columns: int, bytes_a_cell: int = BYTES_A_CELL) -> No
 
 def check_memory(needed: int, what: str) -> None:
     if needed > 10**7 and needed > (free := free_memory()):
+        wanted, left = _apart(needed, free)
         raise InputError(
-            f"{what}, which needs {_gigabytes(needed)} of memory, and {_gigabytes(free)} is free. "
+            f"{what}, which needs {wanted} of memory, and {left} is free. "
             "Close other programs, or save a sample of its rows."
         )
+
+
+def _apart(size: int, limit: int) -> tuple[str, str]:
+    """Two sizes in words that show which is larger."""
+    rounded = _gigabytes(size), _gigabytes(limit)
+    return rounded if rounded[0] != rounded[1] else (f"{size:,} bytes", f"{limit:,} bytes")
 
 
 def _gigabytes(size: float) -> str:

@@ -1,23 +1,28 @@
 """A source and its options in, a data set out."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from fsdash.data.dataset import Dataset
+from fsdash.data.chunks import spans
+from fsdash.data.dataset import Dataset, undo_logarithm
 from fsdash.data.samples import PREFIX
 from fsdash.errors import InputError
 from fsdash.ingest.interpretation import Interpretation, noting
 from fsdash.ingest.joins.label_file import id_columns, join_labels, read_labels
 from fsdash.ingest.joins.second_file import append_rows, read_matching
-from fsdash.ingest.options import LoadOptions
+from fsdash.ingest.options import CHECK, LoadOptions
 from fsdash.ingest.readers.formats import TableSource, read_table
 from fsdash.ingest.summary import summarise
+from fsdash.ingest.table.measurements import clear_error_texts
+from fsdash.ingest.table.missing_codes import Codes, clear_codes, find_codes
 from fsdash.ingest.table.orientation import features_in_rows, flip, name_column, runs_across, sample_columns
+from fsdash.ingest.table.precision import narrowed, same_type
 from fsdash.ingest.table.table import Table
-from fsdash.ingest.table.tidy import clear_infinities, clear_summary_rows
+from fsdash.ingest.table.tidy import clear_infinities, clear_summary_rows, note_huge_values
 from fsdash.progress import Progress
 from fsdash.wording import counted, listing
 
@@ -54,7 +59,13 @@ def read_source(source: TableSource, options: LoadOptions, progress: Progress) -
             join_labels(table, labels, options, progress)
     progress.update(0.85, "Looking at the columns")
     clear_infinities(table)
+    note_huge_values(table)
+    earlier, notes = len(problems), len(table.notes)
     reading = Interpretation(table, options, test_rows, problems)
+    codes = _clear_missing_values(reading)
+    if len(table.notes) > notes:  # cells have changed, and with them perhaps the roles
+        del problems[earlier:]
+        reading = Interpretation(table, options, test_rows, problems)
     if lacking := sorted(set(absent) & {table.names[column] for column in reading.features}):
         problems.append(
             f"The test file lacks {counted(len(lacking), 'column')}: {listing(lacking)}. Add them, or set "
@@ -63,9 +74,43 @@ def read_source(source: TableSource, options: LoadOptions, progress: Progress) -
     progress.update(0.95)
     summary, dataset = summarise(reading), None
     with noting(problems):
-        dataset = None if problems else reading.dataset(_name(source))
+        dataset = None if problems else _dataset(reading, _name(source), codes)
     progress.update(1)
     return Reading(dataset, problems[0] if problems else None, summary)
+
+
+def _clear_missing_values(reading: Interpretation) -> Codes:
+    """Error texts and codes among numbers. They are judged by the same rows as the roles are."""
+    table, options, columns = reading.table, reading.options, reading.columns
+    rows, profile = columns.rows, columns.profile
+    chosen = {name: role for name, role in options.named_columns() if role != "feature"}
+    free = np.array([name not in chosen and name not in table.nominal for name in table.names])
+    clear_error_texts(table, np.flatnonzero(free & profile.text), rows)
+    numeric = np.intersect1d(columns.having("number"), np.flatnonzero(free))
+    if reading.labels is not None and not reading.labels.class_names:  # a class may be called 99
+        numeric = np.append(numeric, columns.holder["label"])
+    codes = find_codes(table, numeric, rows, np.stack([profile.low, profile.high])[:, numeric])
+    if not codes:
+        return {}
+    place = {table.names[column]: column for column in numeric.tolist()}
+    clear_codes(table, codes, lambda name: table.values(place[name])[rows] if name in place else None)
+    return codes | {name: [] for name, role in chosen.items() if role == "number"}
+
+
+def _dataset(reading: Interpretation, name: str, codes: Codes) -> Dataset:
+    """With what exports and new rows need: the codes, and the values that a logarithm would round."""
+    table, logged = reading.table, reading.skewed if reading.options.log else reading.skewed[:0]
+    before = np.array(table.matrix(reading.rows, logged).T) if len(logged) else None
+    dataset = reading.dataset(name)
+    if before is None:
+        return replace(dataset, missing_codes=codes) if codes else dataset
+    names = np.array(table.names, dtype=object)[logged]
+    features, rounded = np.array(dataset.columns_named(names.tolist())), np.zeros(len(logged), dtype=bool)
+    for span in spans(len(logged), dataset.n_rows):
+        wanted, found = same_type(before[span], undo_logarithm(dataset.X[:, features[span]].T))
+        rounded[span] = ((found != wanted) & ~np.isnan(wanted)).any(axis=1)
+    kept = narrowed(before[rounded]) if rounded.any() else None
+    return replace(dataset, missing_codes=codes, unlogged_names=names[rounded].tolist(), unlogged=kept)
 
 
 def _oriented(table: Table, labels: Table | None, options: LoadOptions) -> Table:
@@ -104,7 +149,9 @@ def _add_test_file(table: Table, options: LoadOptions, progress: Progress) -> tu
         test = read_matching(options.test, like, table.names[: table.width], progress)
     except InputError as error:
         raise InputError(f"In the test file: {error}") from error
+    table.numbers, test.numbers = same_type(table.numbers, test.numbers)
     absent = append_rows(table, test)
+    table.notes += [f"{note} (In the test file.)" for note in test.notes if note.startswith(CHECK)]
     table.notes.append(f"The test file adds {counted(test.n_rows, 'row')}.")
     return test.n_rows, absent
 

@@ -3,13 +3,11 @@
 import numpy as np
 import pyarrow as pa
 
-from fsdash.data.chunks import spans
 from fsdash.data.dataset import Dataset
 from fsdash.ingest.names import distinct
+from fsdash.ingest.table.precision import decimals
 from fsdash.report.tables import feature_table
 from fsdash.study.study import Study
-
-_LOGGED_DIGITS = 6  # what survives a logarithm in float32
 
 
 def ranking_table(study: Study) -> pa.Table:
@@ -27,23 +25,26 @@ def ranking_table(study: Study) -> pa.Table:
 
 def reduced_shape(study: Study) -> tuple[int, int]:
     dataset = study.dataset
-    return dataset.n_rows, study.choose().k + 3 + sum(
-        each is not None for each in (dataset.groups, dataset.clips)
-    )
+    units = sum(each is not None for each in (dataset.groups, dataset.clips))
+    return dataset.n_rows, study.choose().k + 2 + len(_label_names(dataset)) + units
+
+
+def _label_names(dataset: Dataset) -> list[str]:
+    return [dataset.label] if dataset.event is None else [dataset.label, dataset.event]
 
 
 def reduced_table(study: Study) -> pa.Table:
     """The kept columns as the source had them, best first, between each row's id and its label."""
     dataset, kept = study.dataset, study.choose().features
-    names, logged = [dataset.feature_names[feature] for feature in kept], set(dataset.logged)
+    names = [dataset.feature_names[feature] for feature in kept]
     features = [
-        _source_column(values, dataset.categories.get(name), name in logged)
-        for name, values in zip(names, _columns(dataset.X, kept), strict=True)
+        _source_column(values, dataset.categories.get(name))
+        for name, values in zip(names, dataset.source_values(kept), strict=True)
     ]
     named_units = (dataset.group or "group", dataset.groups), (dataset.clip or "clip", dataset.clips)
     roles = [
         (_id_name(dataset), pa.array(dataset.ids(np.arange(dataset.n_rows)))),
-        (dataset.label, pa.array(dataset.class_names).take(dataset.y)),
+        *zip(_label_names(dataset), map(pa.array, dataset.target.label_columns(dataset.y)), strict=True),
         *((name, pa.array(values.tolist())) for name, values in named_units if values is not None),
         ("part", _parts(study)),
     ]
@@ -52,22 +53,14 @@ def reduced_table(study: Study) -> pa.Table:
     return pa.table([ids, *features, *role_columns], [id_name, *names, *role_names])
 
 
-def _columns(X: np.ndarray, kept: np.ndarray) -> np.ndarray:
-    """Kept columns x rows, in one pass over the matrix."""
-    columns = np.empty((len(kept), len(X)), dtype=np.float32)
-    for span in spans(len(X), len(kept)):
-        columns[:, span] = X[span].take(kept, axis=1).T
-    return columns
-
-
-def _source_column(values: np.ndarray, levels: list[str] | None, logged: bool) -> pa.Array:
+def _source_column(values: np.ndarray, levels: list[str] | None) -> pa.Array:
     if levels is not None:
         codes = pa.array(np.nan_to_num(values).astype(np.int32), mask=np.isnan(values))
         return pa.array(levels).take(codes)
-    if logged:
-        size = np.expm1(np.abs(values.astype(np.float64)))
-        unit = 10.0 ** (np.floor(np.log10(np.where(size > 0, size, 1))) + 1 - _LOGGED_DIGITS)
-        values = (np.sign(values) * np.round(size / unit) * unit).astype(np.float32)
+    if values.dtype == np.float32:
+        # Values that are not short decimals were float32 in the source too.
+        short = decimals(values)
+        values = short if np.array_equal(short.astype(np.float32), values, equal_nan=True) else values
     return pa.array(values, from_pandas=True)
 
 

@@ -96,7 +96,7 @@ def test_the_clean_file_holds_its_own_values(plain, save):
     assert [data.class_names[code] for code in data.y] == plain["class"].tolist()
 
 
-@pytest.mark.parametrize("gap", ["", "NA", "n/a", "?", "NULL", "#DIV/0!", "-", ".", "None", "inf", "1e99"])
+@pytest.mark.parametrize("gap", ["", "NA", "n/a", "?", "NULL", "#DIV/0!", "-", ".", "None", "inf"])
 def test_spellings_of_a_gap(gap, plain, save):
     data = load_dataset(
         save(plain.assign(delta=plain["delta"].astype(object).mask(plain.index % 3 == 1, gap)))

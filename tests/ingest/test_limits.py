@@ -14,6 +14,7 @@ from scipy.io import savemat
 from fsdash.errors import InputError
 from fsdash.ingest import limits
 from fsdash.ingest.load import load_dataset
+from fsdash.ingest.readers import delimited
 
 
 def npy_header(shape):
@@ -99,3 +100,19 @@ def test_a_large_matrix_is_held_at_most_twice(random, tmp_path):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 2.3 * X.nbytes
+
+
+def test_rows_just_past_the_limit_are_refused_before_they_are_parsed(save, monkeypatch):
+    for module in (limits, delimited):
+        monkeypatch.setattr(module, "MAX_ROWS", 1000)
+    # The first lines are the longest, so an estimate from them is too low.
+    text = "a,label\n" + "0.123456,p\n" * 300 + "1,q\n" * 700
+    assert load_dataset(save(text)).n_rows == 1000
+    monkeypatch.setattr(delimited, "_read_chunks", None)
+    with pytest.raises(InputError, match="1,002 rows"):
+        load_dataset(save(text + "1,q\n" * 2))
+
+
+def test_a_size_just_past_the_limit_reads_as_larger():
+    with pytest.raises(InputError, match="16,000,000,001 bytes, over the limit of 16,000,000,000 bytes"):
+        limits.check_bytes(limits.MAX_BYTES + 1)

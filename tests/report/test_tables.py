@@ -9,6 +9,7 @@ import pytest
 
 from fsdash.data.dataset import Dataset
 from fsdash.errors import InputError
+from fsdash.ingest.load import load_dataset
 from fsdash.progress import Progress
 from fsdash.report import bundle, spreadsheets
 from fsdash.report.matrices import reduced_shape, reduced_table
@@ -41,6 +42,23 @@ def test_logged_counts_come_back_and_no_name_is_used_twice(tmp_path):
     table = reduced_table(Study.create(dataset, tmp_path / "study").configure(**awkward.QUICK, k=3))
     assert len(set(table.column_names)) == 6
     assert np.array_equal(table.select(names).to_pandas(), counts)
+
+
+@pytest.mark.parametrize("log", [False, True])
+@pytest.mark.parametrize("digits", [6, 17])
+def test_exported_values_are_the_files_digit_for_digit(tmp_path, log, digits):
+    random = np.random.default_rng(0)
+    skewed = np.exp(random.normal(2, 3, size=(60, 2)))
+    source = pd.DataFrame(skewed, columns=["a", "b"]).map(lambda value: float(f"{value:.{digits}g}"))
+    source["counts"], source["label"] = skewed[:, 0].astype(int) % 5000, ["p", "q"] * 30
+    source.to_csv(tmp_path / "source.csv", index=False)
+    dataset = load_dataset(tmp_path / "source.csv", log=log)
+    assert dataset.X.itemsize == (4 if digits == 6 else 8)
+    assert ("a" in dataset.logged) == log and "counts" not in dataset.unlogged_names
+    table = reduced_table(Study.create(dataset, tmp_path / "study").configure(**awkward.QUICK, k=3))
+    spreadsheets.write_csv(table, file := io.BytesIO())
+    for exported in (table.to_pandas(), pd.read_csv(io.BytesIO(file.getvalue()))):
+        pd.testing.assert_frame_equal(exported[list(source)], source, check_dtype=False, check_exact=True)
 
 
 def test_the_ranking_lists_every_feature(study, out):

@@ -15,6 +15,7 @@ from fsdash.ingest.options import LoadOptions
 from fsdash.ingest.readers.frames import TableBuilder
 from fsdash.ingest.readers.sheets import chosen_sheet
 from fsdash.ingest.table.cells import spell
+from fsdash.ingest.table.precision import narrowed
 from fsdash.ingest.table.table import Table
 from fsdash.wording import listing
 
@@ -34,9 +35,7 @@ def read_arrays(arrays: Mapping[str, Any], options: LoadOptions) -> Table:
     matrices = matrices or [name for name, array in arrays.items() if array.ndim == 2]
     if not matrices:
         return _read_vectors(arrays, options)
-    name = chosen_sheet(options, matrices) or max(
-        matrices, key=lambda name: (_MATRIX.fullmatch(name) is not None, math.prod(arrays[name].shape))
-    )
+    name = chosen_sheet(options, matrices) or max(matrices, key=lambda name: _likeness(name, arrays))
     matrix = arrays.pop(name)
     flip = options.transpose if options.transpose is not None else _labels_run_across(matrix, arrays)
     if flip and matrix.ndim > 2:
@@ -47,6 +46,29 @@ def read_arrays(arrays: Mapping[str, Any], options: LoadOptions) -> Table:
     table.transposed, table.sheets, table.sheet = flip, matrices, name
     _attach_vectors(table, {key: arrays[key] for key in arrays if key != name})
     return table
+
+
+def is_named_as_matrix(name: str) -> bool:
+    return _MATRIX.fullmatch(name) is not None
+
+
+def _likeness(name: str, arrays: Mapping[str, Any]) -> tuple[bool, bool, bool, bool, int]:
+    """How much a matrix looks like the data. A workspace may hold larger ones, such as an image or distances."""
+    shape = arrays[name].shape
+    vectors = {key: array for key, array in arrays.items() if array.ndim == 1 and len(array) > 1}
+    fitting = [key for key, vector in vectors.items() if len(vector) in (shape[0], shape[-1])]
+    labelled = any(hint(key.rpartition("/")[2]) == "label" for key in fitting)
+    may_be_data = hint(name.rpartition("/")[2]) != "label"
+    if is_named_as_matrix(name):
+        return True, labelled, True, True, math.prod(shape)
+    is_square = shape == (shape[0], shape[0])
+    return (
+        False,
+        labelled and may_be_data,
+        bool(fitting) and may_be_data,
+        bool(fitting) and not is_square,
+        math.prod(shape),
+    )
 
 
 def _squeezed(array: Any) -> Any:
@@ -107,7 +129,7 @@ def _matrix_table(matrix: Any, arrays: dict[str, Any], options: LoadOptions) -> 
         # The conversion to a dense array trusts the indices, and wrong ones would write outside it.
         if hasattr(matrix, "check_format"):
             matrix.check_format()
-        table = Table.of(matrix.astype(np.float32).toarray(), names)
+        table = Table.of(dense(matrix), names)
     elif matrix.dtype.kind in "biuf":
         table = Table.of(matrix.reshape(rows, width), names)
     else:
@@ -119,6 +141,14 @@ def _matrix_table(matrix: Any, arrays: dict[str, Any], options: LoadOptions) -> 
     if blocks := by_column("blocks"):
         table.blocks = dict(zip(table.names, blocks, strict=True))
     return table
+
+
+def dense(matrix: Any) -> np.ndarray:
+    """A sparse matrix's cells, without a float64 copy of them where float32 will do."""
+    matrix = sparse.csr_array(matrix)
+    values = narrowed(matrix.data)
+    check_shape(matrix.shape[0], matrix.shape[1], values.itemsize)
+    return sparse.csr_array((values, matrix.indices, matrix.indptr), shape=matrix.shape).toarray()
 
 
 def _attach_vectors(table: Table, arrays: dict[str, Any]) -> None:

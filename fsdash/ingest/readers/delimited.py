@@ -12,7 +12,7 @@ from typing import Any, TextIO
 import pandas as pd
 
 from fsdash.errors import InputError
-from fsdash.ingest.limits import MAX_COLUMNS, check_shape
+from fsdash.ingest.limits import MAX_COLUMNS, MAX_ROWS, check_shape
 from fsdash.ingest.options import SEPARATORS, LoadOptions
 from fsdash.ingest.readers.frames import CELLS_A_CHUNK, TableBuilder
 from fsdash.ingest.readers.header import Header
@@ -24,6 +24,7 @@ from fsdash.progress import Progress
 _SPACES = " "
 _ABSENT = " "  # reads as a gap later, but is first told apart from a gap that was written out
 _COMMENT = re.compile(r"\s*(#(?!N/A|DIV)|%|//|sep=.$)")
+_MARKED_HEADER = re.compile(r"#(sample|feature|otu) ?id\b", re.IGNORECASE)
 _HEAD_LINES, _HEAD_LINES_IF_WIDE, _HEAD_CHARACTERS = 200, 12, 100_000
 
 
@@ -105,24 +106,33 @@ def _fit(lines: list[str], separator: str) -> float:
 
 
 def _blank_comments(lines: list[str], data: list[str], separator: str) -> None:
-    """Keeps a last leading comment that names the columns, as NumPy writes its header."""
+    """Keeps the leading comment that names the columns, as NumPy and QIIME write their header."""
     first = lines.index(data[0])
     row = next(_rows(data[:1], separator))
+
+    def uncommented(line: str) -> str:
+        return re.sub(r"^\s*# ?(?! |of |[,;\t|])", "", line)
+
+    def fits(line: str) -> bool:
+        return len(next(_rows([line], separator), [])) == len(row) > 1 and "sep=" not in line
+
+    # Remarks and a tool's rows about the columns may stand between such a header and the data.
     starts_with_data = any(not math.isnan(number(cell.strip())) for cell in row[:50])
+    marked = [index for index in range(first) if _MARKED_HEADER.match(lines[index]) and fits(lines[index])]
+    header = marked[-1] if marked else first - 1
+    if header < 0 or not (marked or starts_with_data or not re.match(r"\s*[#%] ", lines[header])):
+        header = first
     for index, line in enumerate(lines):
-        if not _COMMENT.match(line):
-            continue
-        uncommented = re.sub(r"^\s*# ?(?! |of |[,;\t|])", "", line) if index == first - 1 else line
-        fits = len(next(_rows([uncommented], separator), [])) == len(row) > 1
-        is_header = index == first - 1 and (starts_with_data or not re.match(r"\s*[#%] ", line))
-        lines[index] = uncommented if fits and (is_header or index > first) and "sep=" not in line else ""
+        if _COMMENT.match(line):
+            kept = uncommented(line) if index == header else line
+            lines[index] = kept if index >= header and fits(kept) else ""
 
 
 def read_body(path: Path, head: Head, header: Header, options: LoadOptions, progress: Progress) -> Table:
     sample = [row for row in head.grid[header.first_row :] if any(row)]
     names = header.names + [""] * (max(map(len, sample), default=0) - len(header.names))
     _check_widths(head, header)
-    check_shape(int(path.stat().st_size / max(1.0, head.characters_a_line)), len(names))
+    check_shape(_expected_rows(path, head, header, options), len(names))
     builder = TableBuilder(names, options, named=header.named)
     builder.notes += header.notes
     whole_rows = [row for row in sample if len(row) >= len(header.names)]
@@ -142,6 +152,21 @@ def read_body(path: Path, head: Head, header: Header, options: LoadOptions, prog
     _check_quotes(table, head.separator)
     table.format = f"text separated by {SEPARATORS[head.separator]}"
     return table
+
+
+def _expected_rows(path: Path, head: Head, header: Header, options: LoadOptions) -> int:
+    """Estimated from the first lines; or, anywhere near the limit, counted, which is far quicker than parsing."""
+    estimate = int(path.stat().st_size / max(1.0, head.characters_a_line))
+    if estimate < MAX_ROWS / 4:
+        return estimate
+    lines, last = 0, ""
+    with open_text(path, options) as stream:
+        while block := stream.read(1 << 22):
+            lines, last = lines + block.count("\n"), block
+    lines += 1 - (len(last) - len(last.rstrip("\n")))
+    above = head.lines_before[header.first_row]
+    rows_a_line = sum(map(any, head.grid[header.first_row :])) / max(1, head.lines_before[-1] - above)
+    return int((lines - above) * rows_a_line)
 
 
 def _read_chunks(stream: TextIO, head: Head, builder: TableBuilder, progress: Progress, size: int) -> None:

@@ -4,7 +4,8 @@ import dataclasses
 import re
 import zipfile
 from collections.abc import Callable
-from itertools import islice
+from functools import partial
+from itertools import chain, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import TypeAlias
@@ -13,10 +14,12 @@ import pandas as pd
 
 from fsdash.data import samples
 from fsdash.errors import Cancelled, InputError
+from fsdash.ingest.layouts.applying import apply_layout
 from fsdash.ingest.limits import check_bytes
 from fsdash.ingest.options import LoadOptions
 from fsdash.ingest.readers import (
     arff,
+    cls,
     delimited,
     excel,
     frames,
@@ -26,12 +29,14 @@ from fsdash.ingest.readers import (
     numpy_files,
     orange,
     papers,
+    parquet,
+    statistics,
 )
 from fsdash.ingest.readers.arrays import read_arrays
 from fsdash.ingest.readers.header import find_header
 from fsdash.ingest.readers.packing import is_packed, unpack
 from fsdash.ingest.readers.sheets import chosen_sheet
-from fsdash.ingest.readers.text import lines_of, open_text
+from fsdash.ingest.readers.text import NAME_THE_ENCODING, lines_of, open_text, recognise_encoding
 from fsdash.ingest.table.table import Table
 from fsdash.ingest.table.tidy import clear_margins
 from fsdash.progress import Progress
@@ -43,16 +48,13 @@ _HDF5 = b"\x89HDF\r\n\x1a\n"
 _REFUSED = {
     b"\x80": "a Python pickle, which fsdash never opens, since it can run code",
     b"%PDF": "a PDF document",
-    b"RDX": "an R data file",
-    b"X\n\x00\x00": "an R data file",
     b"SQLite format": "a database",
-    b"$FL2": "an SPSS file",
-    b"<stata_dta>": "a Stata file",
     b"%%MatrixMarket": "a Matrix Market file",
 }
 _MEDIA = {".jpg", ".jpeg", ".png", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".avi", ".mp4", ".mov", ".mkv"}
 _NOT_DATA = re.compile(
-    r"readme.*|licen[cs]e.*|index|.*\.(names|md|pdf|docx?|html?|py|r|ipynb)", re.IGNORECASE
+    r"readme.*|licen[cs]e.*|index|_SUCCESS|_(common_)?metadata|_(committed|started)_\d+|.*\.(names|md|pdf|docx?|html?|py|r|ipynb)",
+    re.IGNORECASE,
 )
 _TRAINING = re.compile(r"(?<![a-z])train(ing)?(_?(set|data))?\.", re.IGNORECASE)
 _LIBSVM_LINE = re.compile(r"[-+\d.,eE]++(\s++(qid|\d++):[-+\w.]++)*+\s*+(#.*)?")
@@ -60,6 +62,10 @@ _DEEPEST_PACKING = 3
 
 
 def read_table(source: TableSource, options: LoadOptions, progress: Progress) -> Table:
+    return apply_layout(_read_source(source, options, progress), options)
+
+
+def _read_source(source: TableSource, options: LoadOptions, progress: Progress) -> Table:
     if isinstance(source, pd.DataFrame):
         return _labelled("data frame", frames.read_frame(source, options, progress))
     if str(source).startswith(samples.PREFIX):
@@ -74,6 +80,11 @@ def read_table(source: TableSource, options: LoadOptions, progress: Progress) ->
         raise
     except MemoryError as error:
         raise InputError("The file does not fit in memory. Save a sample of its rows.") from error
+    except UnicodeDecodeError as error:
+        raise InputError(
+            f"The file is not {options.encoding or error.encoding} text: it has the byte "
+            f"{error.object[error.start]:#x}. Save it as UTF-8, or {NAME_THE_ENCODING}."
+        ) from error
     except PermissionError as error:
         raise InputError(f"You are not allowed to read {error.filename!r}. Check its permissions.") from error
     except Exception as error:  # each library has its own ways to fail on a damaged file
@@ -108,7 +119,10 @@ def _read_path(path: Path, options: LoadOptions, progress: Progress, depth: int)
     for signature, what in _REFUSED.items():
         if start.startswith(signature) and (signature != b"\x80" or start[1:2] < b"\x06"):
             raise InputError(f"The file is {what}. Save the table as CSV, Parquet or NPZ.")
-    return _read_text(path, options, progress)
+    encoding, notes = (options.encoding, []) if options.encoding else recognise_encoding(path)
+    table = _read_text(path, dataclasses.replace(options, encoding=encoding), progress)
+    table.encoding, table.notes = encoding, notes + table.notes
+    return table
 
 
 def _binary_format(path: Path, start: bytes) -> tuple[str, Reader] | None:
@@ -127,10 +141,14 @@ def _binary_format(path: Path, start: bytes) -> tuple[str, Reader] | None:
         return ("NPZ", numpy_files.read_npz) if is_npz else None
     if start[124:128] in (b"\x00\x01IM", b"\x01\x00MI") or (path.suffix == ".mat" and b"\0" in start[:4]):
         return "MATLAB", matlab.read_matlab
+    if program := statistics.statistics_format(start):
+        return program[0], partial(statistics.read_statistics, program[1])
+    if statistics.R_START.match(start):
+        return "R", statistics.read_r
     signatures: dict[bytes, tuple[str, Reader]] = {
         b"\x93NUMPY": ("NPY", numpy_files.read_npy),
-        b"PAR1\x15": ("Parquet", frames.read_parquet),
-        b"ARROW1\0": ("Feather", frames.read_feather),
+        b"PAR1\x15": ("Parquet", parquet.read_parquet),
+        b"ARROW1\0": ("Feather", parquet.read_feather),
         b"\xd0\xcf\x11\xe0": ("workbook", excel.read_excel),
     }
     return next((found for signature, found in signatures.items() if start.startswith(signature)), None)
@@ -138,8 +156,11 @@ def _binary_format(path: Path, start: bytes) -> tuple[str, Reader] | None:
 
 def _read_text(path: Path, options: LoadOptions, progress: Progress) -> Table:
     with open_text(path, options) as stream:
-        content = (line.strip() for line in islice(lines_of(stream), 5000))
-        lines = list(islice((line for line in content if line[:1] not in "%#"), 3))
+        content = filter(None, (line.strip() for line in islice(lines_of(stream), 5000)))
+        preamble = list(islice(content, 2))
+        lines = list(islice((line for line in chain(preamble, content) if line[0] not in "%#"), 3))
+    if cls.is_cls(preamble):
+        return _labelled("CLS", cls.read_cls(path, options))
     first = lines[0] if lines else ""
     if first.lower().startswith(("@relation", "@attribute")):
         return _labelled("ARFF", arff.read_arff(path, options, progress))
@@ -152,10 +173,11 @@ def _read_text(path: Path, options: LoadOptions, progress: Progress) -> Table:
             "The file is a web page, XML or JSON, not a table. Save the table as CSV or Parquet."
         )
     head = delimited.read_head(path, options)
-    if options.header is None and orange.is_orange(head):
+    if options.header is None and orange.is_orange(path, head):
         return orange.read_orange(path, head, options, progress)
     table = delimited.read_body(path, head, find_header(head.grid, options.header), options, progress)
     clear_margins(table)
+    table.preamble = [line[:200] for line in preamble]
     return table
 
 
@@ -175,17 +197,21 @@ def _read_folder(folder: Path, options: LoadOptions, progress: Progress, depth: 
         )
     if clips := papers.trajectory_files(files):
         return papers.read_trajectories(folder, clips, progress)
-    tables = {
-        file.relative_to(folder).as_posix(): file for file in files if not _NOT_DATA.fullmatch(file.name)
-    }
+    files = [file for file in files if not _NOT_DATA.fullmatch(file.name)]
+    in_parts = parquet.parquet_tables(folder, files)
+    whole = set(files).difference(*in_parts.values())
+    tables = {file.relative_to(folder).as_posix(): [file] for file in sorted(whole)} | in_parts
     if not tables:
         raise InputError("There is no data file in it. Choose a table, or a folder that holds one.")
-    if len(tables) == 1:
-        return _read_path(next(iter(tables.values())), options, progress, depth)
     # A competition's test file may be the larger, and has no labels.
-    training = [name for name, file in tables.items() if _TRAINING.search(file.name)]
-    largest = max(training or tables, key=lambda name: tables[name].stat().st_size)
-    name = chosen_sheet(options, list(tables)) or largest
-    table = _read_path(tables[name], dataclasses.replace(options, sheet=None), progress, depth)
-    table.sheets, table.sheet = list(tables)[:1000], name
+    training = [name for name in tables if _TRAINING.search(f"{Path(name).name}.")]
+    name = max(training or tables, key=lambda name: sum(file.stat().st_size for file in tables[name]))
+    if len(tables) > 1:
+        name, options = chosen_sheet(options, list(tables)) or name, dataclasses.replace(options, sheet=None)
+    if name in in_parts:
+        table = parquet.read_parts(folder, in_parts[name], options, progress)
+    else:
+        table = _read_path(tables[name][0], options, progress, depth)
+    if len(tables) > 1:
+        table.sheets, table.sheet = list(tables)[:1000], name
     return table

@@ -1,8 +1,7 @@
-"""Data frames, and the formats that are read as one: Parquet and Feather."""
+"""Data frames, and the builder that every reader of rows and columns fills."""
 
 import re
 from collections.abc import Iterable, Sequence
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,10 +12,11 @@ from fsdash.errors import InputError
 from fsdash.ingest.limits import check_shape
 from fsdash.ingest.names import ROW_NAMES, hint
 from fsdash.ingest.options import LoadOptions
-from fsdash.ingest.table.cells import decimal_mark, number, spell
-from fsdash.ingest.table.measurements import read_measurements
+from fsdash.ingest.table.cells import GAPS, decimal_mark, number, spell
+from fsdash.ingest.table.measurements import find_multiple_choices, read_measurements
+from fsdash.ingest.table.precision import narrowed, same_type, widened
 from fsdash.ingest.table.table import Table
-from fsdash.ingest.table.text_cells import TextCells, parse_cells
+from fsdash.ingest.table.text_cells import Level, TextCells, parse_cells
 from fsdash.progress import Progress
 
 CELLS_A_CHUNK = 1 << 21
@@ -33,7 +33,7 @@ class TableBuilder:
         self.decimal = options.decimal
         self.notes: list[str] = []
         self.rows = 0
-        # float32 would round a long id and lose the zeros of "007", so likely ids and labels stay text.
+        # A float would round a long id and lose the zeros of "007", so likely ids and labels stay text.
         asked = {name for name, role in options.named_columns() if role not in ("feature", "ignored")}
         self._wanted = np.array(
             [name in asked or str(place + 1) in asked or bool(hint(name)) for place, name in enumerate(names)]
@@ -51,18 +51,33 @@ class TableBuilder:
             self.exact[0] = False
 
     def add_frame(self, frame: pd.DataFrame) -> None:
-        kinds = np.array([dtype.kind for dtype in frame.dtypes.tolist()])
-        plain = np.isin(kinds, list("iuf")) & ~self.exact
-        block = np.empty(frame.shape, dtype=np.float32, order="F")  # as the frame is, for a quick copy
-        with np.errstate(over="ignore"):
-            block[:, plain] = frame.iloc[:, plain].to_numpy(np.float32, na_value=np.nan)
+        dtypes = frame.dtypes.tolist()
+        plain = np.array([dtype.kind in "iuf" for dtype in dtypes]) & ~self.exact
+        single = plain & [dtype.kind == "f" and dtype.itemsize < 8 for dtype in dtypes]
         rest = np.flatnonzero(~plain)
         cells = frame.iloc[:, rest].astype(object).to_numpy(copy=True)
-        block[:, rest], words = self._parse(cells, self.exact[rest])
+        for place, dtype in enumerate(dtypes[column] for column in rest.tolist()):
+            if isinstance(dtype, pd.CategoricalDtype):
+                for level in GAPS.intersection(dtype.categories) - {"", "?"}:
+                    cells[cells[:, place] == level, place] = Level(level)
+            elif dtype == np.float32:
+                cells[:, place] = widened(cells[:, place].astype(np.float32))
+        numbers, words = self._parse(cells, self.exact[rest])
+        parts = [
+            (~plain, narrowed(numbers)),
+            (single, frame.iloc[:, single].to_numpy(np.float32, na_value=np.nan)),
+            (plain & ~single, narrowed(frame.iloc[:, plain & ~single].to_numpy(np.float64, na_value=np.nan))),
+        ]
+        kind = np.result_type(*(values for _, values in parts))
+        block = np.empty(frame.shape, dtype=kind, order="F")  # as the frame is, for a quick copy
+        for columns, values in parts:
+            block[:, columns] = values if values.dtype == kind else widened(values)
         self._add(block, words.placed(rest, len(self.names)))
 
     def add_cells(self, rows: Sequence[Sequence[Any]]) -> None:
-        self._add(*self._parse(np.array(rows, dtype=object).reshape(len(rows), len(self.names)), self.exact))
+        cells = np.array(rows, dtype=object).reshape(len(rows), len(self.names))
+        numbers, words = self._parse(cells, self.exact)
+        self._add(narrowed(numbers), words)
 
     def _parse(self, cells: np.ndarray, exact: np.ndarray) -> tuple[np.ndarray, TextCells]:
         # True equals 1, so the two would be taken for one value.
@@ -82,7 +97,8 @@ class TableBuilder:
     def _add(self, numbers: np.ndarray, words: TextCells) -> None:
         self.rows += len(numbers)
         # What is already held no longer counts as free, and one more copy of it is still to come.
-        check_shape(self.rows, len(self.names), bytes_a_cell=4)
+        check_shape(self.rows, len(self.names), max(numbers.itemsize, self._numbers.itemsize))
+        self._numbers, numbers = same_type(self._numbers, numbers)
         # Growing one array in place leaves no freed chunks behind, which the process would keep.
         self._numbers.resize((self.rows, len(self.names)), refcheck=False)
         self._numbers[self.rows - len(numbers) :] = numbers
@@ -94,38 +110,17 @@ class TableBuilder:
         table = Table.of(self._numbers, self.names, TextCells.joined(self._words, axis=0))
         table.named, table.notes = self.named, self.notes
         read_measurements(table, self.decimal or ".")
+        find_multiple_choices(table, self.decimal or ".")
         return table
 
 
 def read_frame(frame: pd.DataFrame, options: LoadOptions, progress: Progress) -> Table:
     check_shape(*frame.shape)
     chunks = (frame.iloc[span] for span in spans(len(frame), frame.shape[1], CELLS_A_CHUNK))
-    return _read_chunks(chunks, len(frame), options, progress)
+    return read_chunks(chunks, len(frame), options, progress)
 
 
-def read_parquet(path: Path, options: LoadOptions, progress: Progress) -> Table:
-    from pyarrow import parquet
-
-    with parquet.ParquetFile(path) as file:
-        rows, columns = file.metadata.num_rows, file.metadata.num_columns
-        check_shape(rows, columns)
-        batches = file.iter_batches(batch_size=max(1000, CELLS_A_CHUNK // max(1, columns)))
-        return _read_chunks((batch.to_pandas() for batch in batches), rows, options, progress)
-
-
-def read_feather(path: Path, options: LoadOptions, progress: Progress) -> Table:
-    from pyarrow import dataset
-
-    file = dataset.dataset(path, format="feather")
-    rows, columns = file.count_rows(), len(file.schema)
-    check_shape(rows, columns)
-    batches = file.to_batches(batch_size=max(1000, CELLS_A_CHUNK // max(1, columns)), batch_readahead=1)
-    return _read_chunks((batch.to_pandas() for batch in batches), rows, options, progress)
-
-
-def _read_chunks(
-    chunks: Iterable[pd.DataFrame], rows: int, options: LoadOptions, progress: Progress
-) -> Table:
+def read_chunks(chunks: Iterable[pd.DataFrame], rows: int, options: LoadOptions, progress: Progress) -> Table:
     builder, nominal, with_index = None, [], False
     for chunk in chunks:
         if builder is None:
@@ -143,7 +138,7 @@ def _read_chunks(
     if builder is None:
         raise InputError("The table is empty. Save it again with its data.")
     table = builder.table()
-    table.nominal = {name for name, is_nominal in zip(table.names, nominal, strict=True) if is_nominal}
+    table.nominal |= {name for name, is_nominal in zip(table.names, nominal, strict=True) if is_nominal}
     return table
 
 

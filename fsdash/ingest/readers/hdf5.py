@@ -13,9 +13,10 @@ from fsdash.ingest.limits import check_shape
 from fsdash.ingest.options import LoadOptions
 from fsdash.ingest.readers.arrays import read_arrays
 from fsdash.ingest.readers.frames import read_frame
-from fsdash.ingest.readers.numpy_files import check_declared, fields_of
+from fsdash.ingest.readers.numpy_files import can_pass_over, check_declared, fields_of, note_passed_over
 from fsdash.ingest.readers.sheets import chosen_sheet
 from fsdash.ingest.table.cells import spell
+from fsdash.ingest.table.orientation import DESCRIBES
 from fsdash.ingest.table.table import Table
 from fsdash.progress import Progress
 
@@ -39,26 +40,36 @@ def read_hdf5(path: Path, options: LoadOptions, progress: Progress) -> Table:
             table = read_frame(_pandas_frame(nodes[name]), options, progress)
             table.sheets, table.sheet = frames, name
             return table
-        arrays = {}
+        shapes = {name: _shape(node) for name, node in nodes.items()}
+        has_choice = sum(len(shape) > 1 and min(shape) > 1 for shape in shapes.values()) > 1
+        arrays, passed = {}, []
         for done, (name, node) in enumerate(nodes.items()):
             progress.update(done / len(nodes))
-            if "MATLAB_sparse" in node.attrs:
-                shape = (int(node.attrs["MATLAB_sparse"]), len(node["jc"]) - 1)
+            shape = shapes[name]
+            is_complex = isinstance(node, h5py.Dataset) and node.dtype.names == ("real", "imag")
+            if has_choice and can_pass_over(name, shape, is_complex, options):
+                passed.append(name)
+            elif "MATLAB_sparse" in node.attrs:
                 arrays[name] = _sparse(sparse.csc_array, [node[key] for key in ("data", "ir", "jc")], shape)
             elif isinstance(node, h5py.Dataset) and "MATLAB_sparse" not in node.parent.attrs:
                 arrays |= fields_of(name, _matlab(node) if "MATLAB_class" in node.attrs else _values(node))
         table = read_arrays(arrays, options)
+        note_passed_over(table, passed)
         table.column_major = any("MATLAB_class" in node.attrs for node in nodes.values())
     table.format = "MATLAB 7.3" if table.column_major else ""
     return table
+
+
+def _shape(node: Any) -> tuple[int, ...]:
+    if "MATLAB_sparse" in node.attrs:
+        return int(node.attrs["MATLAB_sparse"]), len(node["jc"]) - 1
+    return getattr(node, "shape", None) or ()
 
 
 def _values(node: h5py.Dataset) -> np.ndarray:
     if node.external or node.is_virtual:
         raise InputError(f"{node.name!r} {_ELSEWHERE}")
     check_declared(node.shape or (), node.dtype.itemsize)
-    if node.ndim >= 2 and min(node.shape) > 1 and node.dtype == np.float64:
-        return node.astype(np.float32)[()]
     return np.asarray(node[()])
 
 
@@ -75,7 +86,9 @@ def _matlab(node: h5py.Dataset) -> np.ndarray:
         return np.array("")
     values, kind = _values(node).T, spell(node.attrs["MATLAB_class"])
     if kind == "char":
-        return np.array([row.astype("<u2").tobytes().decode("utf-16-le", "replace") for row in values])
+        return np.array(
+            [row.astype("<u2").tobytes().decode("utf-16-le", "backslashreplace") for row in values]
+        )
     if kind != "cell":
         return values
     cells = np.full(values.shape, None)
@@ -100,11 +113,13 @@ def _read_anndata(file: h5py.File, options: LoadOptions) -> Table:
         shape = tuple(map(int, node.attrs.get("shape", node.attrs.get("h5sparse_shape"))))
         parts = [node[key] for key in ("data", "indices", "indptr")]
         matrix = _sparse(sparse.csc_array if layout.startswith("csc") else sparse.csr_array, parts, shape)
-    genes, _ = _anndata_frame(file["raw/var" if name == "raw/X" else "var"])
+    genes, about_genes = _anndata_frame(file["raw/var" if name == "raw/X" else "var"])
     cells, annotations = _anndata_frame(file["obs"])
     if matrix.shape != (len(cells), len(genes)):
         raise InputError("The AnnData file's matrix does not match its cells and genes. Save it again.")
     table = read_arrays({"X": matrix, "feature_names": genes}, LoadOptions(transpose=False))
+    if described := next(filter(DESCRIBES.search, about_genes), None):
+        table.describe(dict(zip(table.names, about_genes[described], strict=True)))
     ids = table.attach({"cell": cells} | annotations)[0]
     table.declared[ids] = ("id", "the cells' names")
     table.format, table.sheets, table.sheet, table.can_flip = "AnnData", matrices, name, False

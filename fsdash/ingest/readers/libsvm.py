@@ -8,6 +8,7 @@ import numpy as np
 from fsdash.errors import InputError
 from fsdash.ingest.limits import check_memory, check_shape
 from fsdash.ingest.options import LoadOptions
+from fsdash.ingest.readers.arrays import dense
 from fsdash.ingest.readers.text import open_text
 from fsdash.ingest.table.table import Table
 from fsdash.progress import Progress
@@ -21,15 +22,13 @@ def read_libsvm(path: Path, options: LoadOptions, progress: Progress) -> Table:
         content = io.BytesIO(stream.read().encode())
     progress.update(0.2)
     # Columns are named by the index as written, so that two files agree even if only one has an index 0.
-    matrix, labels, queries = load_svmlight_file(
-        content, dtype=np.float32, zero_based=True, multilabel=True, query_id=True
-    )
+    matrix, labels, queries = load_svmlight_file(content, zero_based=True, multilabel=True, query_id=True)
     if any(len(label) > 1 for label in labels):
         raise InputError("Some rows have several labels. Save the file with one label a row.")
     check_shape(*matrix.shape)
     first = 0 if (matrix.indices == 0).any() else 1
     names = [f"feature {index}" for index in range(first, matrix.shape[1])]
-    table = Table.of(matrix[:, first:].toarray(), names)
+    table = Table.of(dense(matrix[:, first:]), names)
     table.attach({"label": np.array([label[0] if label else np.nan for label in labels])})
     table.declared["label"] = ("label", "the first value of each line")
     if len(queries) == table.n_rows:

@@ -9,7 +9,7 @@ from scipy import sparse
 from fsdash.errors import InputError
 from fsdash.ingest.options import LoadOptions
 from fsdash.ingest.readers.arrays import read_arrays
-from fsdash.ingest.readers.numpy_files import check_declared, fields_of
+from fsdash.ingest.readers.numpy_files import can_pass_over, check_declared, fields_of, note_passed_over
 from fsdash.ingest.table.table import Table
 from fsdash.progress import Progress
 
@@ -19,10 +19,25 @@ def read_matlab(path: Path, options: LoadOptions, progress: Progress) -> Table:
 
     with path.open("rb") as file:
         variables = whosmat(file)
-        for _, shape, _ in variables:
-            check_declared(shape, itemsize=8)
+        has_choice = sum(len(shape) > 1 and min(shape) > 1 for _, shape, _ in variables) > 1
+        passed = [
+            name for name, shape, _ in variables if has_choice and can_pass_over(name, shape, False, options)
+        ]
+        for name, shape, _ in variables:
+            if name not in passed:
+                check_declared(shape, itemsize=8)
         progress.update(0.1)
-        arrays = _flattened(loadmat(file, simplify_cells=True))
+        wanted = [name for name, _, _ in variables if name not in passed]
+        found = _flattened(loadmat(file, simplify_cells=True, variable_names=wanted))
+    passed += [
+        name for name, array in found.items() if can_pass_over(name, (), array.dtype.kind == "c", options)
+    ]
+    arrays = {
+        key: array
+        for name in found
+        if name not in passed
+        for key, array in fields_of(name, found[name]).items()
+    }
     if not arrays and variables:
         raise InputError(
             "The file holds no plain matrix. If it holds a MATLAB table, save that with writetable; or save "
@@ -30,6 +45,7 @@ def read_matlab(path: Path, options: LoadOptions, progress: Progress) -> Table:
         )
     table = read_arrays(arrays, options)
     table.column_major = True
+    note_passed_over(table, passed)
     return table
 
 
@@ -43,7 +59,7 @@ def _flattened(struct: dict[str, Any], prefix: str = "") -> dict[str, Any]:
         elif sparse.issparse(value) or (
             type(value) is np.ndarray and (value.dtype != object or _holds_scalars(value))
         ):
-            arrays |= fields_of(prefix + name, value)
+            arrays[prefix + name] = value
     return arrays
 
 

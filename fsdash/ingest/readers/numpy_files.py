@@ -13,7 +13,7 @@ from fsdash.errors import InputError
 from fsdash.ingest.limits import check_memory, check_shape
 from fsdash.ingest.names import hint
 from fsdash.ingest.options import LoadOptions
-from fsdash.ingest.readers.arrays import read_arrays
+from fsdash.ingest.readers.arrays import is_named_as_matrix, read_arrays
 from fsdash.ingest.table.table import Table
 from fsdash.progress import Progress
 from fsdash.wording import listing
@@ -76,6 +76,21 @@ def check_declared(shape: tuple[int, ...], itemsize: int) -> None:
         check_shape(longer, shorter, bytes_a_cell=itemsize + 4)
     else:
         check_memory(itemsize, "The file declares a huge value")
+
+
+def can_pass_over(name: str, shape: tuple[int, ...], is_complex: bool, options: LoadOptions) -> bool:
+    """Whether this variable of a workspace cannot be read, and nothing says that it is the data."""
+    unreadable = is_complex
+    try:
+        check_declared(shape, itemsize=8)
+    except InputError:
+        unreadable = True
+    return unreadable and not is_named_as_matrix(name) and name != options.sheet
+
+
+def note_passed_over(table: Table, names: list[str]) -> None:
+    if names:
+        table.notes.append(f"Not read, being too large or of complex numbers: {listing(names)}.")
 
 
 def fields_of(name: str, array: np.ndarray) -> dict[str, np.ndarray]:

@@ -3,6 +3,8 @@
 import re
 from pathlib import Path
 
+import numpy as np
+
 from fsdash.ingest.options import LoadOptions
 from fsdash.ingest.readers.delimited import Head, read_body
 from fsdash.ingest.readers.header import Header
@@ -12,7 +14,8 @@ from fsdash.progress import Progress
 _TYPES = {"c": "C", "continuous": "C", "d": "D", "discrete": "D", "s": "S", "string": "S", "text": "S"}
 _TYPES |= {"t": "T", "time": "T"}
 _FLAGS = {"class": "c", "c": "c", "meta": "m", "m": "m", "ignore": "i", "i": "i", "weight": "i", "w": "i"}
-_PREFIXED = re.compile(r"([cmi]?[CDST]|[cmi])#(.+)")
+_UNKNOWN = ["~", "."]
+_PREFIXED = re.compile(r"([cmi]?[CDST]|[CDST]?[cmi])#(.+)")
 _ROLES = {
     "c": ("label", "the file marks it as the class"),
     "m": ("ignored", "the file marks it as a meta attribute"),
@@ -20,19 +23,26 @@ _ROLES = {
 }
 
 
-def is_orange(head: Head) -> bool:
-    return _has_three_rows(head.grid) or (bool(head.grid) and any(map(_PREFIXED.fullmatch, head.grid[0])))
+def is_orange(path: Path, head: Head) -> bool:
+    if _has_three_rows(head.grid):
+        return True
+    # One name such as "i#x" may be chance; a marked class, most names or the file's suffix are not.
+    names = head.grid[0] if head.grid else []
+    marks = [match[1] for name in names if (match := _PREFIXED.fullmatch(name))]
+    typed_class = any("c" in mark and len(mark) == 2 for mark in marks)
+    return bool(marks) and (typed_class or len(marks) > len(names) / 2 or path.suffix == ".tab")
 
 
 def _has_three_rows(grid: list[list[str]]) -> bool:
     if len(grid) < 4:
         return False
     types, flags = grid[1], [flag for cell in grid[2] for flag in cell.split()]
-    if not any(cell in _TYPES for cell in types) or len(types) != len(grid[0]):
+    if not any(cell in _TYPES or "class" in flags for cell in types) or len(types) > len(grid[0]):
         return False
     if not all(cell in _TYPES or " " in cell or not cell for cell in types):
         return False
-    return sum(map(bool, grid[2])) < len(types) and all(flag in _FLAGS or "=" in flag for flag in flags)
+    is_data = len(grid[2]) == len(flags) and all(len(flag) == 1 for flag in flags) and all(grid[2])
+    return not (is_data and flags) and all(flag in _FLAGS or "=" in flag for flag in flags)
 
 
 def read_orange(path: Path, head: Head, options: LoadOptions, progress: Progress) -> Table:
@@ -52,7 +62,12 @@ def read_orange(path: Path, head: Head, options: LoadOptions, progress: Progress
     for name, mark in zip(table.names, marks, strict=False):
         for flag in sorted(set(mark) & set(_ROLES), reverse=True):
             table.declared[name] = _ROLES[flag]
+        if "S" in mark:
+            table.declared.setdefault(name, ("ignored", "the file marks it as text"))
         if "D" in mark:
             table.nominal.add(name)
+        if "D" in mark and (unknown := np.isin(table.cells(table.find(name)), _UNKNOWN)).any():
+            table.clear(table.find(name), unknown)
+    table.settle_rows_as_samples(options)
     table.format = "Orange"
     return table

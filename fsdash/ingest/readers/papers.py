@@ -10,6 +10,7 @@ from fsdash.errors import InputError
 from fsdash.ingest.item_paths import folder_classes, split_parts, subjects
 from fsdash.ingest.limits import check_shape
 from fsdash.ingest.readers.numpy_files import load_array
+from fsdash.ingest.table.precision import narrowed, same_type
 from fsdash.ingest.table.table import Table
 from fsdash.ingest.trajectory_columns import BLOCKS, COLUMNS
 from fsdash.progress import Progress
@@ -94,7 +95,7 @@ def read_vectors(folder: Path, files: list[Path], progress: Progress) -> Table:
     vectors = vector_files(files)
     width = _vector(vectors[0]).size
     check_shape(len(vectors), width)
-    numbers = np.empty((len(vectors), width), dtype=np.float32)
+    numbers = np.zeros((len(vectors), width), dtype=np.float32)
     for row, file in enumerate(vectors):
         if row % 200 == 0:
             progress.update(row / len(vectors), f"Reading file {row + 1:,} of {len(vectors):,}")
@@ -104,7 +105,7 @@ def read_vectors(folder: Path, files: list[Path], progress: Progress) -> Table:
                 f"{file.name!r} has {vector.size:,} values, but {vectors[0].name!r} has {width:,}. Every "
                 "file must hold one vector of the same length."
             )
-        numbers[row] = vector
+        numbers, numbers[row] = same_type(numbers, narrowed(vector))
     table = Table.of(numbers)
     paths = [file.relative_to(folder) for file in vectors]
     stems = [path.name.partition(".")[0] for path in paths]
@@ -138,6 +139,6 @@ def _vector(path: Path) -> np.ndarray:
 
 def _xml_items(path: Path) -> dict[str, dict[str, str]]:
     # The parser refuses the gb2312 that these files declare, so it is given text and not bytes.
-    root = ElementTree.fromstring(path.read_text(encoding="utf-8-sig", errors="replace"))
+    root = ElementTree.fromstring(path.read_text(encoding="utf-8-sig", errors="backslashreplace"))
     named = (element.attrib for element in root.iter() if "imageName" in element.attrib)
     return {Path(item["imageName"]).stem: item for item in named}

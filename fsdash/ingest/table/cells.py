@@ -123,7 +123,7 @@ def spell(value: Any) -> str:
     if isinstance(value, str):
         return value.strip()
     if isinstance(value, bytes):
-        return value.decode(errors="replace").strip()
+        return value.decode(errors="backslashreplace").strip()
     if isinstance(value, float | np.floating):
         if math.isnan(value):
             return ""

@@ -18,6 +18,7 @@ _SAMPLE_NAME = re.compile(
     re.IGNORECASE,
 )
 _GENE_ANNOTATION = re.compile(r"start|end|stop|length|width|chr|chrom(osome)?|entrez.*", re.IGNORECASE)
+DESCRIBES = re.compile(r"descr|name|symbol|title|taxon|annot|product|^genes?$", re.IGNORECASE)
 _UNITS = re.compile(r"^\W*units?\W*$|^\W+$", re.IGNORECASE)
 _COPY = re.compile(r" \(\d+\)$")
 
@@ -124,17 +125,19 @@ def sample_columns(table: Table, names_at: int | None) -> np.ndarray:
     return np.flatnonzero(others & numeric if (others & numeric).sum() > 1 else others)
 
 
-def flip(table: Table) -> Table:
-    column = name_column(table)
-    samples = sample_columns(table, column)
+def flip(table: Table, column: int | None = None, samples: np.ndarray | None = None) -> Table:
+    """`column` names the features and `samples` hold their values. Both are worked out unless given."""
+    column = name_column(table) if column is None else column
+    samples = sample_columns(table, column) if samples is None else samples
     if not len(samples):
         raise InputError("The table has no column of values to turn into a row. Do not flip it.")
-    check_shape(len(samples), table.n_rows, bytes_a_cell=4)
+    check_shape(len(samples), table.n_rows, table.numbers.itemsize)
     words = table.words.recoded(table.words.codes[:, samples].T)
     turned = Table.of(table.numbers.T[samples], None if column is None else list(table.cells(column)), words)
     turned = dataclasses.replace(
         turned,
         format=table.format,
+        encoding=table.encoding,
         transposed=True,
         sheets=table.sheets,
         sheet=table.sheet,
@@ -151,9 +154,26 @@ def flip(table: Table) -> Table:
         f"{counted(turned.width, 'column')}."
     )
     left_out = np.setdiff1d(np.arange(len(table.names)), [*samples, -1 if column is None else column])
+    if described := _describing(table, left_out):
+        texts = (
+            "; ".join(dict.fromkeys(filter(None, row)))
+            for row in zip(*map(table.cells, described), strict=True)
+        )
+        turned.describe(dict(zip(turned.names[: turned.width], texts, strict=True)))
     if len(left_out):
         kinds = list(dict.fromkeys(_COPY.sub("", table.names[place]) for place in left_out))
         turned.notes.append(
             f"Left out {counted(len(left_out), 'column')} without a sample: {listing(kinds)}."
         )
     return turned
+
+
+def _describing(table: Table, columns: np.ndarray) -> list[int]:
+    """Of the columns beside the samples, up to two that say what each feature is."""
+    words = np.diff(table.words.non_numbers().indptr)
+    wordy = [column for column in columns.tolist() if words[column]]
+    named = [column for column in wordy if DESCRIBES.search(table.names[column])]
+    varied = (column for column in wordy[:3] if len(set(table.cells(column))) > table.n_rows / 2)
+    return (
+        named[:2] or [column for column in varied if not _GENE_ANNOTATION.fullmatch(table.names[column])][:1]
+    )

@@ -10,9 +10,13 @@ import pandas as pd
 from fsdash.data.chunks import spans
 from fsdash.errors import InputError
 from fsdash.ingest.names import distinct, numbered
+from fsdash.ingest.options import LoadOptions
 from fsdash.ingest.table.cells import spell
+from fsdash.ingest.table.precision import narrowed, widened
 from fsdash.ingest.table.text_cells import TextCells, parse_cells
 from fsdash.wording import suggestion
+
+_LONGEST_DESCRIPTION = 200
 
 
 @dataclass(eq=False)
@@ -20,9 +24,9 @@ class Table:
     """The main matrix comes first. Annotations, such as a container's labels, are the columns after it."""
 
     names: list[str]
-    numbers: np.ndarray  # the main matrix, float32, with NaN for a gap or a word
+    numbers: np.ndarray  # the main matrix, as `narrowed` gives it, with NaN for a missing value or a word
     words: TextCells  # covers the annotations too
-    annotations: np.ndarray  # their numbers, kept apart so that attaching one copies no matrix
+    annotations: np.ndarray  # their float64 numbers, kept apart so that attaching one copies no matrix
     format: str = ""
     encoding: str | None = None  # of a text file: the one that was given, else the one that was recognised
     named: bool = True  # False where the names are only the columns' numbers
@@ -37,20 +41,20 @@ class Table:
     free_form: bool = False  # people lay it out themselves, so it may hold rows of units or totals
     omits_zeros: bool = False  # a column that the file does not mention is all zeros
     lost_labels: str = ""  # why the labels that the file has cannot be used
+    preamble: list[str] = field(default_factory=list)  # a text file's first lines, where tools sign it
     sheets: list[str] = field(default_factory=list)
     sheet: str | None = None
     notes: list[str] = field(default_factory=list)
 
     @classmethod
     def of(cls, numbers: np.ndarray, names: list[str] | None = None, words: TextCells | None = None) -> Self:
-        with np.errstate(over="ignore"):
-            numbers = np.asarray(numbers, dtype=np.float32)
+        numbers = narrowed(numbers)
         rows, width = numbers.shape
         return cls(
             [numbered(position) for position in range(width)] if names is None else distinct(names),
             numbers,
             words or TextCells.none(numbers.shape),
-            np.empty((rows, 0), dtype=np.float32),
+            np.empty((rows, 0)),
             named=names is not None,
         )
 
@@ -79,13 +83,13 @@ class Table:
         raise InputError(f"There is no column {name!r}. {suggestion(name, self.names)}")
 
     def values(self, column: int) -> np.ndarray:
-        """A column's numbers, in float64 and unrounded where their text was kept."""
+        """A column's numbers, in float64 and with the file's digits."""
         codes = self.words.column(column)
-        values = np.where(codes > 0, self.words.values[codes], self._stored(column))
+        values = np.where(codes > 0, self.words.values[codes], widened(self._stored(column)))
         return np.where(np.isinf(values), np.nan, values)
 
     def cells(self, column: int, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
-        """A column as text objects, with "" for a gap."""
+        """A column as text objects, with "" for a missing value."""
         codes, stored = self.words.column(column)[rows], self._stored(column)[rows]
         texts = self.words.texts[codes]
         unspelled = (codes == 0) & ~np.isnan(stored)
@@ -102,13 +106,15 @@ class Table:
         for span in spans(len(rows), len(self.names)):
             some = rows[span]
             block = self.numbers[some]
-            yield np.hstack([block, self.annotations[some]]) if self.annotations.size else block
+            with np.errstate(over="ignore"):
+                beside = self.annotations[some].astype(block.dtype)
+            yield np.hstack([block, beside]) if beside.size else block
 
     def matrix(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """These cells' numbers. Asked for the whole main matrix, it returns that and not a copy."""
         if len(rows) == self.n_rows and np.array_equal(columns, np.arange(self.width)):
             return np.ascontiguousarray(self.numbers)
-        result, start = np.empty((len(rows), len(columns)), dtype=np.float32), 0
+        result, start = np.empty((len(rows), len(columns)), dtype=self.numbers.dtype), 0
         for block in self.row_blocks(rows):
             np.take(block, columns, axis=1, out=result[start : start + len(block)], mode="clip")
             start += len(block)
@@ -118,7 +124,31 @@ class Table:
         """The fields of a `Dataset` that hold these features' values, and what the file says of them."""
         names = (self.names[column] for column in columns)
         described = {name: self.descriptions[name] for name in names if name in self.descriptions}
-        return {"X": self.matrix(rows, columns), "descriptions": described}
+        X, beside = self.matrix(rows, columns), np.flatnonzero(columns >= self.width)
+        if len(beside):
+            X = widened(X)
+            X[:, beside] = self.annotations[np.ix_(rows, columns[beside] - self.width)]
+        # The column that needed float64 may be an id or a time, and not among these.
+        return {"X": narrowed(X), "descriptions": described}
+
+    def describe(self, descriptions: Mapping[str, Any]) -> None:
+        texts = ((name, " ".join(spell(text).split())) for name, text in descriptions.items())
+        self.descriptions |= {
+            name: text[:_LONGEST_DESCRIPTION] for name, text in texts if text not in ("", name)
+        }
+
+    def settle_rows_as_samples(self, options: LoadOptions) -> None:
+        """For a format that declares its columns: it is turned only when the user says so."""
+        self.transposed = None if options.transpose else False
+
+    def clear(self, column: int, rows: np.ndarray) -> None:
+        """Make these cells missing values. `rows` is one flag a row."""
+        self._stored(column)[rows] = np.nan
+        codes = self.words.codes
+        span = slice(codes.indptr[column], codes.indptr[column + 1])
+        if (written := rows[codes.indices[span]]).any():
+            codes.data[span][written] = 0
+            codes.eliminate_zeros()
 
     def attach(self, columns: Mapping[str, np.ndarray]) -> list[str]:
         """Add annotations, one value a row each, and return the names that they were given."""

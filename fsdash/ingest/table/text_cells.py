@@ -1,7 +1,9 @@
 """The cells of a table that must be remembered as text, stored sparsely beside its numbers."""
 
+import re
 from dataclasses import dataclass
 from datetime import timedelta
+from math import nan
 from typing import Any, Self
 
 import numpy as np
@@ -11,6 +13,18 @@ from scipy import sparse
 from fsdash.ingest.table.cells import GAPS, is_gap_among_numbers, number, spell
 
 _NUMBER_TYPES = (int, float, np.integer, np.floating)
+CHOICES = re.compile(r"[1-9]\d?(,[1-9]\d?)+")  # ticked options, or a number with a decimal comma
+
+
+@dataclass(frozen=True)
+class Level:
+    """A level that the file declares. It is kept as written, even as "NA", and may stand for a number."""
+
+    text: str
+    value: float = nan
+
+    def __str__(self) -> str:
+        return self.text
 
 
 @dataclass(frozen=True)
@@ -61,28 +75,38 @@ class TextCells:
 
 
 def parse_cells(cells: np.ndarray, exact: np.ndarray, decimal: str = ".") -> tuple[np.ndarray, TextCells]:
-    """A grid of Python objects as float32 numbers and words. `exact` columns keep their numbers' text too."""
+    """A grid of Python objects as float64 numbers and words. `exact` columns keep their numbers' text too."""
     try:
         flat, uniques = pd.factorize(cells.ravel())
     except TypeError:  # a list or a dictionary in a cell
         flat, uniques = pd.factorize(np.frompyfunc(spell, 1, 1)(cells).ravel())
     codes = (flat + 1).astype(np.int32).reshape(cells.shape)
     items = ["", *map(_number_or_text, uniques)]
-    values = np.array([number(item, decimal) if isinstance(item, str) else item for item in items], float)
+    values = np.array([_value(item, decimal) for item in items], float)
     gap = np.array([item in GAPS for item in items])
     wordy = (np.isnan(values) & ~gap)[codes]
-    # Among many words, a number is a code such as a ticket's, which float32 could round.
-    kept = codes * ((wordy | exact | (wordy.sum(axis=0) > 0.1 * len(cells))) & ~gap[codes])
+    spelled = np.array([_needs_its_text(item) for item in items])[codes]
+    # Among many words, a number is a code such as a ticket's, whose zeros count.
+    kept = codes * ((wordy | spelled | exact | (wordy.sum(axis=0) > 0.1 * len(cells))) & ~gap[codes])
     stored = sparse.csc_array(kept)
     used, renumbered = np.unique(np.append(0, stored.data), return_inverse=True)
     stored.data = renumbered[1:].astype(np.int32)
     texts = np.array([spell(items[code]) for code in used], dtype=object)
-    with np.errstate(over="ignore"):
-        return values.astype(np.float32)[codes], TextCells(stored, texts, values[used])
+    return values[codes], TextCells(stored, texts, values[used])
 
 
 def _number_or_text(item: Any) -> Any:
     if isinstance(item, timedelta):
         return item.total_seconds()
+    if isinstance(item, np.float32 | np.float16):
+        return float(str(item))
     is_number = isinstance(item, _NUMBER_TYPES) and not isinstance(item, bool | np.timedelta64)
-    return item if is_number else spell(item)
+    return item if is_number or isinstance(item, Level) else spell(item)
+
+
+def _value(item: Any, decimal: str) -> float:
+    return number(item, decimal) if isinstance(item, str) else item.value if isinstance(item, Level) else item
+
+
+def _needs_its_text(item: Any) -> bool:
+    return "," in item and bool(CHOICES.fullmatch(item)) if isinstance(item, str) else isinstance(item, Level)

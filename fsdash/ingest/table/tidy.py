@@ -6,9 +6,11 @@ import numpy as np
 
 from fsdash.data.chunks import spans
 from fsdash.ingest.names import numbered
+from fsdash.ingest.options import CHECK
 from fsdash.ingest.table.table import Table
 from fsdash.wording import counted, listing
 
+_HUGE = float(np.finfo(np.float32).max)
 _LONGEST_FOOTER = 20
 _WIDEST_REMARK = 20
 _SUMMARY = re.compile(
@@ -25,7 +27,18 @@ def clear_infinities(table: Table) -> None:
                 numbers[span][infinite] = np.nan
                 found += int(infinite.sum())
     if found:
-        table.notes.append(f"Read {counted(found, 'cell')} with an infinite or too large value as gaps.")
+        table.notes.append(f"Read {counted(found, 'cell')} with an infinite value as missing values.")
+
+
+def note_huge_values(table: Table) -> None:
+    """They are kept, but are more often a program's overflow than a measurement."""
+    if table.numbers.dtype == np.float32:
+        return
+    huge = np.zeros(table.width, dtype=bool)
+    for span in spans(*table.numbers.shape):
+        huge |= (np.abs(table.numbers[span]) > _HUGE).any(axis=0)
+    if names := [table.names[column] for column in np.flatnonzero(huge)]:
+        table.notes.append(f"{CHECK}values beyond {_HUGE:.1e} were kept as they are, in {listing(names)}.")
 
 
 def clear_margins(table: Table) -> None:

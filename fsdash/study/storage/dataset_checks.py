@@ -22,6 +22,11 @@ def check_dataset(matrix: Path, rest: Path) -> None:
     names, count = set(dataset.feature_names), dataset.n_features
     require(len(set(dataset.class_names)) == dataset.n_classes, "two classes have one name")
     require({*dataset.categories, *dataset.always_keep, *dataset.logged} <= names, "a feature is unknown")
+    unlogged = np.empty((0, dataset.n_rows)) if dataset.unlogged is None else dataset.unlogged
+    require(
+        unlogged.shape == (len(dataset.unlogged_names), dataset.n_rows) and unlogged.dtype.kind == "f",
+        "the values before the logarithm do not match the features",
+    )
     require(dataset.row_ids is None or dataset.row_ids.dtype.kind == "U", "the ids are not text")
     require(dataset.parts is None or are_indices(dataset.parts, TEST + 1), "a row is in an unknown part")
     require(dataset.times is None or dataset.times.dtype.kind == "f", "the times are not numbers")

@@ -19,7 +19,7 @@ _JSON_SWELLING = 30  # "[]," takes about this many times its length as a Python 
 def check_matrix_file(path: Path) -> None:
     with path.open("rb") as file:
         shape, dtype = _declared(file, path.stat().st_size)
-    require(len(shape) == 2 and dtype == np.float32, "the data is not a float32 matrix")
+    require(len(shape) == 2 and dtype in (np.float32, np.float64), "the data is not a matrix of floats")
     check_shape(*shape)
 
 

@@ -1,6 +1,7 @@
 """A study's files. Each is written aside and renamed, so it is whole or absent. Nothing is pickled."""
 
 import dataclasses
+import gc
 import json
 import os
 import secrets
@@ -94,6 +95,13 @@ def _read_dataset(matrix: Path, rest: Path, _stamp: tuple[int, ...]) -> Dataset:
     return Dataset(X=np.load(matrix, mmap_mode="r", allow_pickle=False), **read_tree(rest))
 
 
+def release_datasets() -> None:
+    """Unmap the matrices that nothing else refers to. Windows cannot delete or replace a mapped file."""
+    if _read_dataset.cache_info().currsize:
+        _read_dataset.cache_clear()
+        gc.collect()
+
+
 class Store:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -169,6 +177,12 @@ class Store:
     def write_dataset(self, dataset: Dataset) -> str:
         """The matrix has a file of its own, so that every process can map it rather than load it."""
         key, arrays = digest(dataset.hash, dataset.description()), dataset.arrays()
+        # Other processes may have the matrix mapped, and Windows refuses to replace such a file.
+        stored = self.read_dataset(key)
+        if stored is not None and stored.hash == dataset.hash:
+            return key
+        del stored
+        release_datasets()
         with writing(self.data_path(key, ".npy")) as file:
             np.save(file, np.ascontiguousarray(arrays.pop("X")), allow_pickle=False)
         write_tree(self.data_path(key, ".npz"), dataset.description() | arrays)
@@ -186,7 +200,7 @@ class Store:
         return folder_size(self.folder)
 
     def delete(self) -> None:
-        _read_dataset.cache_clear()  # Windows cannot delete a mapped file
+        release_datasets()
         with storage_errors(self.folder / "study.json"):
             shutil.rmtree(self.folder)
 

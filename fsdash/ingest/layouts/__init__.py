@@ -1,0 +1,1 @@
+"""Which rows and columns of other tools' exports are data, and which are bookkeeping."""

@@ -1,0 +1,37 @@
+"""A data file may be mapped by other processes, and Windows then refuses to replace or delete it."""
+
+import weakref
+
+import numpy as np
+
+from fsdash.data.dataset import Dataset
+from fsdash.study.storage.store import Store
+
+
+def stored(tmp_path):
+    dataset = Dataset(
+        np.random.default_rng(0).normal(size=(12, 2)), np.arange(12) % 2, ["a", "b"], ["p", "q"]
+    )
+    store = Store(tmp_path / "study")
+    store.create()
+    return store, dataset, store.write_dataset(dataset)
+
+
+def test_a_data_file_is_written_again_only_if_damaged(tmp_path):
+    store, dataset, key = stored(tmp_path)
+    path = store.data_path(key, ".npy")
+    before = path.stat()
+    assert store.write_dataset(dataset) == key
+    assert (path.stat().st_ino, path.stat().st_mtime_ns) == (before.st_ino, before.st_mtime_ns)
+    store.delete()
+    store, dataset, key = stored(tmp_path)
+    path.write_bytes(path.read_bytes()[:-8] + bytes(8))
+    store.write_dataset(dataset)
+    np.testing.assert_array_equal(store.read_dataset(key).X, dataset.X)
+
+
+def test_deleting_releases_the_matrix(tmp_path):
+    store, _, key = stored(tmp_path)
+    mapped = weakref.ref(store.read_dataset(key))
+    store.delete()
+    assert mapped() is None
