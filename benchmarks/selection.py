@@ -1,128 +1,169 @@
-"""How well each ranking's top features classify, and what the ranking costs. See docs/methods.md.
-
-The score is test accuracy, averaged over k = 10, 30 and 50 and over two judges.
-"""
+"""How well each ranker finds known columns, how well its top k predict, and what it costs. See docs/methods.md."""
 
 import argparse
 import json
 import time
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import torch
-from sklearn.ensemble import ExtraTreesClassifier
-from sklearn.svm import SVC
+from sklearn.ensemble import ExtraTreesClassifier, ExtraTreesRegressor
+from sklearn.svm import SVC, SVR
 from threadpoolctl import threadpool_limits
 
+from benchmarks import known_answers
+from benchmarks import selection_sets as sets
+from benchmarks.known_answers import Known
 from benchmarks.measuring import row, table
-from benchmarks.selection_rankers import RANKERS
-from benchmarks.selection_sets import EXTRA, SETS, TEN, Parts, divided
+from benchmarks.selection_rankers import PEERS, RANKERS, survival_records
+from benchmarks.selection_sets import Rows, divided
+from fsdash.data.dataset import Dataset
 
-KS = (10, 30, 50)
-OURS = ["pruning", "contribution"]
-PEERS = ["forest", "lightgbm", "rfe", "mrmr", "boruta", "lassonet"]
-MNIST_TARGETS = {50: 93.0, 20: 89.2}
-
-
-def accuracy(judge: SVC | ExtraTreesClassifier, parts: Parts, columns: np.ndarray) -> float:
-    return 100 * judge.fit(parts.X[:, columns], parts.y).score(parts.test_X[:, columns], parts.test_y)
+_LARGE_TABLE = 200_000  # cells, from which a generated table gets a quarter of the seeds
+_MATCHED_K, _MORE_KS = 10, (7, 20)  # the peers' k that ours has to match, and where else to look for that
 
 
-def measured(ranker: str, parts: Parts, seed: int) -> dict[str, float]:
+@dataclass(frozen=True)
+class Suite:
+    sets: dict[str, Callable]
+    seeds: int
+    peers: Sequence[str] = tuple(PEERS)
+    ks: Sequence[int] = ()  # none for generated tables, which are scored by recall
+    C: float = 3  # of the support vector machine that scores a selection; 0 for none
+    trees: int = 30  # likewise for extra trees
+    test_share: float = 0.3
+
+
+_ORDINARY = Suite(sets.ORDINARY, 8, ks=(3, 5, 10))
+_LARGE = Suite(sets.LARGE, 1, ("ANOVA", "lasso", "RFE", "Forest", "LightGBM"), (3, 5, 10))
+_NUMBERS = Suite(sets.NUMBERS, 3, ks=(5, 10, 20), trees=40)
+_SURVIVAL = Suite(sets.SURVIVAL, 8, ("ANOVA", "lasso", "abess"), (5, 10, 20))
+SUITES = {
+    "known": Suite(known_answers.TUNING, 20),
+    "ordinary": _ORDINARY,
+    "large": _LARGE,
+    "ten": Suite(sets.TEN, 3, (), (10, 30, 50), C=10, trees=60),
+    "mnist": Suite({"mnist": sets.TEN["mnist"]}, 3, (), (20,), C=0, trees=50, test_share=0.2),
+    "numbers": _NUMBERS,
+    "survival": _SURVIVAL,
+    "known-held-out": Suite(known_answers.HELD_OUT, 8),
+    "ordinary-held-out": replace(_ORDINARY, sets=sets.ORDINARY_HELD_OUT, seeds=4),
+    "large-held-out": replace(_LARGE, sets=sets.LARGE_HELD_OUT, seeds=2),
+    "numbers-held-out": replace(_NUMBERS, sets=sets.NUMBERS_HELD_OUT),
+    "survival-held-out": replace(_SURVIVAL, sets=sets.SURVIVAL_HELD_OUT),
+}
+
+
+def as_dataset(rows: Rows) -> Dataset:
+    return Known(rows.X, rows.y, [], rows.kind).dataset()
+
+
+def test_score(suite: Suite, train: Rows, test: Rows, columns: np.ndarray, seed: int) -> float:
+    """Accuracy, R² or concordance in percent, averaged over the suite's models."""
+    y, test_y, columns = train.y, test.y, np.sort(columns)
+    if train.kind == "survival":
+        from sksurv.linear_model import CoxnetSurvivalAnalysis
+
+        models = [CoxnetSurvivalAnalysis(l1_ratio=1e-4, alphas=[0.1])]
+        y, test_y = survival_records(y), survival_records(test_y)
+    else:
+        machine, trees = (
+            (SVC, ExtraTreesClassifier) if train.kind == "classes" else (SVR, ExtraTreesRegressor)
+        )
+        models = [trees(suite.trees, random_state=seed), *([machine(C=suite.C)] if suite.C else [])]
+    return 100 * np.mean([m.fit(train.X[:, columns], y).score(test.X[:, columns], test_y) for m in models])
+
+
+def measured(suite: Suite, source: Known | Rows, ranker: str, seed: int) -> dict:
+    if isinstance(source, Known):
+        data, ks = source.dataset(), [len(source.signals)]
+    else:
+        train, test = divided(source, seed, suite.test_share)
+        data, ks = (
+            as_dataset(train),
+            sorted({*suite.ks, *_MORE_KS * (ranker == "pruning" and bool(suite.peers))}),
+        )
     began = time.process_time()
-    order = RANKERS[ranker](parts.X, parts.y, seed)
+    subsets = RANKERS[ranker](data, ks, seed)
     seconds = time.process_time() - began
-    judges = SVC(C=10), ExtraTreesClassifier(60, random_state=seed)
-    score = np.mean([accuracy(judge, parts, order[:k]) for judge in judges for k in KS])
-    return {"score": float(score), "seconds": seconds}
+    if isinstance(source, Known):
+        return {"score": 100 * source.recall(subsets[0]), "seconds": seconds}
+    by_k = {str(k): test_score(suite, train, test, kept, seed) for k, kept in zip(ks, subsets, strict=True)}
+    return {"score": np.mean([by_k[str(k)] for k in suite.ks]), "seconds": seconds, **by_k}
 
 
-def results(options: argparse.Namespace) -> pd.DataFrame:
-    log: Path | None = options.resume
-    records = [json.loads(line) for line in log.read_text().splitlines()] if log and log.exists() else []
-    known = {(record["set"], record["seed"], record["ranker"]): record for record in records}
-    wanted = []
-    for name in options.sets:
-        rows = SETS[name]()
-        for seed in options.seeds:
-            parts = divided(rows, seed)
-            slow = name in options.lassonet_sets and seed == options.seeds[0]
-            for ranker in [*options.methods, *(peer for peer in options.peers if peer != "lassonet" or slow)]:
-                record = known.get((name, seed, ranker))
+def results(name: str, options: argparse.Namespace) -> Iterator[dict]:
+    suite, log = SUITES[name], options.resume
+    lines = log.read_text().splitlines() if log and log.exists() else []
+    finished = {tuple(record.values())[:4]: record for record in map(json.loads, lines)}
+    for set_name, load in suite.sets.items():
+        if options.sets and set_name not in options.sets:
+            continue
+        first, count = load() if suite.ks else load(0), options.seeds or suite.seeds
+        if not suite.ks and first.X.size >= _LARGE_TABLE or set_name.startswith("triple"):
+            count = max(1, count // 4)
+        for seed in range(options.first_seed, options.first_seed + count):
+            for ranker in [*options.methods, *(suite.peers if options.peers is None else options.peers)]:
+                key = {"suite": name, "set": set_name, "seed": seed, "ranker": ranker}
+                record = finished.get(tuple(key.values()))
                 if record is None:
-                    record = {"set": name, "seed": seed, "ranker": ranker, **measured(ranker, parts, seed)}
-                    if log and ranker in options.peers:
+                    record = key | measured(suite, first if suite.ks else load(seed), ranker, seed)
+                    if log:
                         with log.open("a") as file:
                             print(json.dumps(record), file=file)
-                wanted.append(record)
-    return pd.DataFrame(wanted)
+                yield record
 
 
-def show(title: str, values: pd.DataFrame) -> None:
-    table(title, *values.columns)
-    for name, numbers in (*values.iterrows(), ("**Mean**", values.mean())):
-        row(name, *(f"{number:.1f}" for number in numbers))
+def features_ratio(records: pd.DataFrame) -> str:
+    """The k at which pruning reaches the best peer's score with ten features, over ten."""
+    curves = records.groupby("ranker")[[name for name in records if name.isdigit()]].mean()
+    wanted, ours = curves.loc[curves.index.isin(PEERS), str(_MATCHED_K)].max(), curves.loc["pruning"]
+    ours = ours.rename(int).sort_index().cummax()
+    sign = "≤ " if wanted < ours.min() else "> " if wanted > ours.max() else ""
+    return f"{sign}{np.interp(wanted, ours, ours.index) / _MATCHED_K:.1f}"
 
 
-def report(records: pd.DataFrame, peers: list[str]) -> None:
-    def by_set(rows: pd.DataFrame, value: str) -> pd.DataFrame:
-        return rows.pivot_table(value, "set", "ranker", sort=False)
-
-    usual = records[records.ranker != "lassonet"]
-    scores, seconds = by_set(usual, "score"), by_set(usual, "seconds")
-    peers = [peer for peer in peers if peer in scores]
-    if not peers or "pruning" not in scores:
-        show("Score", scores)
-    else:
-        leads = scores.pruning - scores[peers].max(axis=1)
-        show("Score", scores.assign(**{"pruning less the set's best peer": leads}))
-        best = scores[peers].mean().idxmax()
-        print(
-            f"\npruning's mean less that of the best peer ({best}): {(scores.pruning - scores[best]).mean():+.2f}"
-        )
-    show("CPU seconds", seconds)
-    slow = records[records.ranker == "lassonet"][["set", "seed"]]
-    if len(slow) and "pruning" in scores:
-        paired = records.merge(slow).query("ranker in ('pruning', 'lassonet')")
-        seconds = by_set(paired, "seconds")
-        columns = [by_set(paired, "score"), seconds.add_suffix(", CPU s")]
-        show("One split", pd.concat(columns, axis=1).assign(ratio=seconds.lassonet / seconds.pruning))
-
-
-def mnist_test(seeds: list[int]) -> None:
-    """LassoNet's published test: an 80/20 split, and 50 extra trees on the selected pixels."""
-    rows, found = SETS["mnist"](), []
-    for seed in seeds:
-        parts = divided(rows, seed, test_share=0.2)
-        order = RANKERS["pruning"](parts.X, parts.y, seed)
-        judge = ExtraTreesClassifier(50, random_state=seed)
-        found.append([accuracy(judge, parts, order[:k]) for k in MNIST_TARGETS])
-    table("MNIST features", "pruning", "Splits' range", "Target")
-    for (k, target), values in zip(MNIST_TARGETS.items(), np.transpose(found), strict=True):
-        row(k, f"{values.mean():.2f}", f"{values.min():.1f} to {values.max():.1f}", f"{target:.1f}")
+def report(name: str, records: pd.DataFrame) -> None:
+    scores = records.pivot_table("score", "set", "ranker", sort=False)
+    peers, ratios = [peer for peer in PEERS if peer in scores], {}
+    if peers:
+        scores["Best peer"] = scores[peers].max(axis=1)
+    if peers and "pruning" in scores and str(_MATCHED_K) in records:
+        ratios = {set_name: features_ratio(rows) for set_name, rows in records.groupby("set")}
+    table(name, *scores.columns, *["Features"] * bool(ratios))
+    for label, numbers in (*scores.iterrows(), ("**Mean**", scores.mean())):
+        row(label, *(f"{number:.1f}" for number in numbers), *[ratios.get(label, "")] * bool(ratios))
+    seconds = records.pivot_table("seconds", "set", "ranker", sort=False)
+    table("CPU seconds", *seconds.columns)
+    for label, numbers in (
+        *seconds.filter(["har", "mnist"], axis=0).iterrows(),
+        ("**Mean**", seconds.mean()),
+    ):
+        row(label, *(f"{number:.2f}" for number in numbers))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sets", nargs="+", choices=SETS, default=list(TEN))
-    parser.add_argument(
-        "--extra", dest="sets", action="store_const", const=list(EXTRA), help="the other sets"
-    )
-    parser.add_argument("--methods", nargs="*", choices=RANKERS, default=OURS)
-    parser.add_argument("--peers", nargs="*", choices=RANKERS, default=PEERS)
-    parser.add_argument("--seeds", nargs="+", type=int, default=[0, 1, 2], help="one a split")
-    parser.add_argument("--lassonet-sets", nargs="*", choices=SETS, default=["orl", "mice"])
-    parser.add_argument("--resume", type=Path, help="keep the peers' results in this file, and reuse them")
+    parser.add_argument("--suites", nargs="+", choices=SUITES, default=list(SUITES))
+    parser.add_argument("--sets", nargs="+", help="only the sets with these names")
+    parser.add_argument("--methods", nargs="*", choices=RANKERS, default=["pruning", "contribution"])
+    parser.add_argument("--peers", nargs="*", choices=PEERS, help="instead of each suite's own")
+    parser.add_argument("--seeds", type=int, help="how many tables or splits, instead of each suite's own")
+    parser.add_argument("--first-seed", type=int, default=0, help="tune from 100 on, and report from 0")
+    parser.add_argument("--resume", type=Path, help="keep results in this file, and reuse those that it has")
     options = parser.parse_args()
     torch.set_num_threads(1)
-    with threadpool_limits(1):
+    with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
         # Imports and other one-time costs are paid before any clock starts.
         for method in options.methods:
-            RANKERS[method](np.eye(20), np.arange(20) % 2, 0)
-        report(results(options), options.peers)
-        if "mnist" in options.sets and "pruning" in options.methods:
-            mnist_test(options.seeds)
+            RANKERS[method](known_answers.TUNING["shift 60x20"](0).dataset(), [1], 0)
+        for name in options.suites:
+            if records := list(results(name, options)):
+                report(name, pd.DataFrame(records))
 
 
 if __name__ == "__main__":
