@@ -104,7 +104,7 @@ def results(name: str, options: argparse.Namespace) -> Iterator[dict]:
         if options.sets and set_name not in options.sets:
             continue
         first, count = load() if suite.ks else load(0), options.seeds or suite.seeds
-        if not suite.ks and first.X.size >= _LARGE_TABLE or set_name.startswith("triple"):
+        if (not suite.ks and first.X.size >= _LARGE_TABLE) or set_name.startswith("triple"):
             count = max(1, count // 4)
         for seed in range(options.first_seed, options.first_seed + count):
             for ranker in [*options.methods, *(suite.peers if options.peers is None else options.peers)]:

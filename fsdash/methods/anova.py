@@ -1,9 +1,9 @@
-"""ANOVA F: how far apart the class means lie, one feature at a time."""
+"""F, one feature at a time: how far apart the class means lie, or how well a line fits other labels."""
 
 import warnings
 
 import numpy as np
-from sklearn.feature_selection import f_classif
+from sklearn.feature_selection import f_classif, f_regression
 
 from fsdash.data.chunks import spans
 from fsdash.methods.ranking import Ranking, TrainingData
@@ -12,7 +12,7 @@ from fsdash.progress import Progress
 from fsdash.settings import Settings
 
 _BLOCK_CELLS = 1 << 23
-_PERFECT = 1e12  # stands for the infinite F of a feature that does not vary within any class
+_PERFECT = 1e12  # replaces the infinite F of a feature that does not vary within any class
 
 
 def rank(data: TrainingData, settings: Settings, progress: Progress) -> Ranking:
@@ -20,10 +20,10 @@ def rank(data: TrainingData, settings: Settings, progress: Progress) -> Ranking:
 
 
 def f_values(data: TrainingData, progress: Progress) -> np.ndarray:
-    values = np.empty(data.n_features)
+    values, test = np.empty(data.n_features), f_classif if data.has_classes else f_regression
     for span in spans(data.n_features, len(data.y), _BLOCK_CELLS):
-        progress.update(span.start / data.n_features, "Comparing class means")
+        progress.update(span.start / data.n_features, "Testing each feature")
         with warnings.catch_warnings(action="ignore"):
-            values[span] = f_classif(one_column_each(data, span).astype(np.float64), data.y)[0]
+            values[span] = test(one_column_each(data, span).astype(np.float64), data.response)[0]
     # Rounding can leave a perfect feature's variance within classes just below zero.
     return np.minimum(np.nan_to_num(np.abs(values)), _PERFECT)

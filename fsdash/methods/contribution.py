@@ -33,7 +33,9 @@ def activation_contribution(
     with np.errstate(invalid="ignore"):
         scores = _contribution(*_numeric_terms(X, np.arange(X.shape[1]), weight, share, Progress()))
     if not np.isfinite(scores).all():
-        raise InputError("X, weight and bias must be finite. Fill the gaps, or train the network again.")
+        raise InputError(
+            "X, weight and bias must be finite. Fill in the missing values, or train the network again."
+        )
     return scores
 
 
@@ -41,12 +43,16 @@ def rank(data: TrainingData, settings: ContributionSettings, progress: Progress)
     weight, bias = data.baseline[0]
     share = _bias_share(bias, data.n_features, settings)
     positive, potential = _numeric_terms(data.X, data.edges[:-1], weight, share, progress)
-    # A category is one term of the unit's sum, with as many distinct values as it has levels.
-    for feature, inputs in data.categories.items():
-        progress.check()
-        _, rows, counts = np.unique(data.levels(feature), return_index=True, return_counts=True)
-        terms = data.X[rows, inputs].astype(np.float64) @ weight[:, inputs].T + share
-        positive[feature], potential[feature] = counts @ np.maximum(terms, 0), counts @ np.abs(terms)
+    # A feature's inputs are one term of the unit's sum. A category's has few distinct values.
+    for feature, inputs in data.compound.items():
+        values = data.levels(feature) if feature in data.categories else np.arange(len(data.y))
+        _, rows, counts = np.unique(values, return_index=True, return_counts=True)
+        positive[feature] = potential[feature] = 0
+        for span in spans(len(rows), len(bias), _BLOCK_CELLS):
+            progress.check()
+            terms = data.X[rows[span], inputs].astype(np.float64) @ weight[:, inputs].T + share
+            positive[feature] += counts[span] @ np.maximum(terms, 0)
+            potential[feature] += counts[span] @ np.abs(terms)
     return Ranking(_contribution(positive, potential))
 
 

@@ -1,7 +1,8 @@
 """Mean decrease in impurity in scikit-learn's random forest."""
 
 import numpy as np
-from sklearn.ensemble import RandomForestClassifier
+from sklearn.base import BaseEstimator, clone
+from sklearn.ensemble import RandomForestClassifier, RandomForestRegressor
 
 from fsdash.methods.ranking import Ranking, TrainingData
 from fsdash.methods.reduction import one_column_each, sampled
@@ -19,7 +20,11 @@ def rank(data: TrainingData, settings: ForestSettings, progress: Progress) -> Ra
     sizes = np.diff([*range(0, settings.trees, step), settings.trees])
     seeds = np.random.SeedSequence(data.seed).generate_state(len(sizes))
     groves = list(zip(sizes.tolist(), seeds.tolist(), strict=True))
-    shared = one_column_each(data), data.y, data.class_weight
+    if data.has_classes:
+        forest = RandomForestClassifier(class_weight=data.class_weight)
+    else:  # Breiman's settings for regression; scikit-learn's try every feature at each split
+        forest = RandomForestRegressor(max_features=1 / 3, min_samples_leaf=min(5, len(data.y) // 10 + 1))
+    shared = one_column_each(data), data.response, forest
     importances = {}
     for index, importance in run_tasks(_grow, shared, groves, progress):
         importances[index] = importance
@@ -28,9 +33,8 @@ def rank(data: TrainingData, settings: ForestSettings, progress: Progress) -> Ra
 
 
 def _grow(
-    shared: tuple[np.ndarray, np.ndarray, str | None], grove: tuple[int, int], progress: Progress
+    shared: tuple[np.ndarray, np.ndarray, BaseEstimator], grove: tuple[int, int], progress: Progress
 ) -> np.ndarray:
     progress.check()
-    (X, y, class_weight), (trees, seed) = shared, grove
-    forest = RandomForestClassifier(trees, class_weight=class_weight, random_state=seed)
-    return forest.fit(X, y).feature_importances_
+    (X, y, forest), (trees, seed) = shared, grove
+    return clone(forest).set_params(n_estimators=trees, random_state=seed).fit(X, y).feature_importances_

@@ -16,5 +16,7 @@ def rank(data: TrainingData, settings: Settings, progress: Progress) -> Ranking:
         size = np.abs(weight, dtype=np.float64)
         total = size.sum(axis=0)
         by_class = (size / np.where(total > 0, total, 1)) @ by_class
+    if not data.has_classes:
+        return Ranking(by_class[:, 0])
     # A class without training rows has output weights that learnt nothing.
     return Ranking(by_class[:, np.unique(data.y)].mean(axis=1), by_class=by_class)

@@ -1,7 +1,7 @@
 """scikit-learn's nearest-neighbour estimate of each feature's mutual information with the label."""
 
 import numpy as np
-from sklearn.feature_selection import mutual_info_classif
+from sklearn.feature_selection import mutual_info_classif, mutual_info_regression
 
 from fsdash.errors import InputError
 from fsdash.methods.anova import f_values
@@ -17,7 +17,7 @@ _FEATURES_A_TASK = 32
 
 
 def rank(data: TrainingData, settings: Settings, progress: Progress) -> Ranking:
-    if np.bincount(data.y).max() < 2:
+    if data.has_classes and np.bincount(data.y).max() < 2:
         raise InputError("Mutual information needs two rows of one class. Add rows, or merge classes.")
     data, note = sampled(data, _MOST_ROWS)
     scores, chosen = np.zeros(data.n_features), np.arange(data.n_features)
@@ -29,14 +29,18 @@ def rank(data: TrainingData, settings: Settings, progress: Progress) -> Ranking:
         )
     columns = one_column_each(data)
     blocks = np.split(chosen, range(_FEATURES_A_TASK, len(chosen), _FEATURES_A_TASK))
-    tasks = run_tasks(_estimate, (data.y, data.seed), [columns[:, block] for block in blocks], progress)
+    shared = data.response, data.has_classes, data.seed
+    tasks = run_tasks(_estimate, shared, [columns[:, block] for block in blocks], progress)
     for done, (index, information) in enumerate(tasks, 1):
         scores[blocks[index]] = information
         progress.update(done / len(blocks), "Estimating mutual information")
     return Ranking(scores, note=note.strip())
 
 
-def _estimate(shared: tuple[np.ndarray, int], columns: np.ndarray, progress: Progress) -> np.ndarray:
+def _estimate(shared: tuple[np.ndarray, bool, int], columns: np.ndarray, progress: Progress) -> np.ndarray:
     progress.check()
-    y, seed = shared
-    return mutual_info_classif(columns, y, discrete_features=False, random_state=seed % 2**32)
+    y, has_classes, seed = shared
+    estimate = mutual_info_classif if has_classes else mutual_info_regression
+    return estimate(
+        columns, y, discrete_features=False, n_neighbors=min(3, len(y) - 1), random_state=seed % 2**32
+    )

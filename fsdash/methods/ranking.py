@@ -7,9 +7,14 @@ from functools import cached_property
 import numpy as np
 
 from fsdash.data.dataset import Dataset
+from fsdash.data.stratify import stratified_split
 from fsdash.data.training_rows import TrainingRows
 from fsdash.network.forward import Layer
+from fsdash.targets.classes import Classes
 from fsdash.validation import are_numbers
+
+_FOLDS = 5
+_FEW_ROWS = 5  # a class of fewer counts for less than the others
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -21,6 +26,29 @@ class TrainingData(TrainingRows):
     @property
     def n_features(self) -> int:
         return int(self.source[-1]) + 1
+
+    @property
+    def has_classes(self) -> bool:
+        return isinstance(self.target, Classes)
+
+    @cached_property
+    def residuals(self) -> np.ndarray:
+        """The label as centred numbers of about unit variance, so that a rare class counts too."""
+        residuals = self.target.residuals(self.y)
+        return residuals / np.sqrt(residuals.var(axis=0) + _FEW_ROWS / len(residuals))
+
+    @property
+    def response(self) -> np.ndarray:
+        """The label as scikit-learn takes it: classes for a classifier, or else numbers for a regressor."""
+        return self.y if self.has_classes else self.residuals[:, 0].astype(np.float64)
+
+    @cached_property
+    def folds(self) -> list[tuple[np.ndarray, np.ndarray]]:
+        """Fitted and held-out rows, each row held out once. Groups stay whole, unless there is only one."""
+        rows, groups = np.arange(len(self.y)), self.split_groups
+        groups = None if groups is None or (groups == groups[0]).all() else groups
+        parts = stratified_split(self.strata, groups, rows, [1] * _FOLDS, self.seed)
+        return [(np.setdiff1d(rows, held), held) for held in parts if len(held)]
 
     @property
     def class_weight(self) -> str | None:

@@ -2,10 +2,8 @@
 
 import numpy as np
 
-from fsdash.data.stratify import stratified_split
 from fsdash.methods.ranking import TrainingData
 
-_ENCODING_FOLDS = 5
 _LEAST_ROWS = 1_000
 
 
@@ -14,44 +12,48 @@ def sampled(data: TrainingData, most: int, most_cells: int = 1 << 24) -> tuple[T
     most = min(most, max(_LEAST_ROWS, most_cells // data.X.shape[1]))
     if len(data.y) <= most:
         return data, ""
+    source = "from the classes" if data.has_classes else "across the label's range"
+    note = f"Measured on {most:,} of the {len(data.y):,} training rows, sampled evenly {source}."
+    return data.take(even_sample(data, most)), note
+
+
+def even_sample(data: TrainingData, most: int) -> np.ndarray:
+    """Row numbers. The strata take turns, until each runs out."""
     shuffled = np.random.default_rng(data.seed).permutation(len(data.y))
-    by_class = shuffled[np.argsort(data.y[shuffled], kind="stable")]
-    labels = data.y[by_class]
-    turn = np.arange(len(labels)) - np.searchsorted(labels, labels)
-    rows = np.sort(by_class[np.argsort(turn, kind="stable")[:most]])
-    note = f"Measured on {most:,} of the {len(data.y):,} training rows, sampled evenly from the classes."
-    return data.take(rows), note
+    by_stratum = shuffled[np.argsort(data.strata[shuffled], kind="stable")]
+    strata = data.strata[by_stratum]
+    turn = np.arange(len(strata)) - np.searchsorted(strata, strata)
+    return np.sort(by_stratum[np.argsort(turn, kind="stable")[:most]])
 
 
 def one_column_each(data: TrainingData, features: slice = slice(None)) -> np.ndarray:
-    """Rows x features, with each category as one standardised number. May be a view of `data.X`."""
-    if not data.categories:
+    """Rows x features, with several inputs summed up as one. May be a view of `data.X`."""
+    if not data.compound:
         return data.X[:, features]
     columns = data.X[:, data.edges[:-1][features]]
     for place, feature in enumerate(range(data.n_features)[features]):
-        if feature in data.categories:
-            columns[:, place] = encoded_category(data, feature)
+        if feature in data.compound:
+            columns[:, place] = summary(data, feature)
     return columns
 
 
-def encoded_category(data: TrainingData, feature: int) -> np.ndarray:
-    """The class mix of each row's level, along its main axis.
+def summary(data: TrainingData, feature: int) -> np.ndarray:
+    """What a feature's inputs say of the label, along its main axis and standardised."""
+    if feature in data.categories:
+        effects = _level_means(data, data.levels(feature))
+    else:
+        inputs = data.X[:, data.compound[feature]]
+        effects = inputs @ (inputs.T @ data.residuals).astype(np.float64)
+    column = effects @ np.linalg.eigh(effects.T @ effects)[1][:, -1]
+    return ((column - column.mean()) / (column.std() or 1)).astype(np.float32)
 
-    The mix comes from other rows only, so a category gains nothing from having many levels.
-    """
-    levels = data.levels(feature)
-    folds = stratified_split(
-        data.y, data.split_groups, np.arange(len(levels)), [1] * _ENCODING_FOLDS, data.seed
-    )
-    counts = np.zeros((len(folds), levels.max() + 1, data.target.n_outputs))
-    for own, rows in zip(counts, folds, strict=True):
-        np.add.at(own, (levels[rows], data.y[rows]), 1)
-    others, sizes = counts.sum(axis=0) - counts, counts.sum(axis=2, keepdims=True)
-    overall = others.sum(axis=1, keepdims=True) / np.maximum(others.sum(axis=(1, 2), keepdims=True), 1)
-    # One imagined average row a level keeps rare levels near the middle.
-    mix = (others + overall) / (others.sum(axis=2, keepdims=True) + 1) - overall
-    axis = np.linalg.svd((mix * np.sqrt(sizes)).reshape(-1, data.target.n_outputs), full_matrices=False)[2][0]
-    column = np.empty(len(levels))
-    for values, rows in zip(mix @ axis, folds, strict=True):
-        column[rows] = values[levels[rows]]
-    return (column - column.mean()) / (column.std() or 1)
+
+def _level_means(data: TrainingData, levels: np.ndarray) -> np.ndarray:
+    """Each comes from other rows only, so a category gains nothing from having many levels."""
+    means = np.zeros(data.residuals.shape)
+    for fitted, held in data.folds:
+        sums = np.zeros((levels.max() + 1, means.shape[1]))
+        np.add.at(sums, levels[fitted], data.residuals[fitted] - data.residuals[fitted].mean(axis=0))
+        # One imagined average row a level keeps rare levels near the middle.
+        means[held] = (sums / (np.bincount(levels[fitted], minlength=len(sums)) + 1)[:, None])[levels[held]]
+    return means

@@ -14,6 +14,7 @@ from fsdash.methods.settings import (
 )
 from fsdash.progress import Progress
 from fsdash.settings import Settings
+from fsdash.targets.table import TARGETS
 
 
 @dataclass(frozen=True)
@@ -28,11 +29,19 @@ class Method:
     # Whether scores are amounts that add up, so that a knee and a share of the total mean something.
     additive: bool = False
     picks_subset: bool = False
-    targets: tuple[str, ...] = ("classes",)  # the kinds of label that it works on
+    targets: tuple[str, ...] = tuple(TARGETS)  # the kinds of label that it works on
     version: int = 1  # raised whenever its scores change, so that stored ones are known to be earlier
+
+    def check_target(self, kind: str) -> None:
+        if kind not in self.targets:
+            others = ", ".join(method.id for method in METHODS.values() if kind in method.targets)
+            raise InputError(
+                f"{self.title} does not apply to this kind of label ({kind}). Choose one of: {others}."
+            )
 
     def rank(self, data: TrainingData, settings: Settings, progress: Progress) -> Ranking:
         progress.check()
+        self.check_target(data.target.id)
         return import_module(f"fsdash.methods.{self.id}").rank(data, settings, progress)
 
 
@@ -54,14 +63,17 @@ METHODS = {
         Method(
             "pruning",
             "Progressive pruning",
-            "the order in which a network, retrained after each cut, could do without them",
+            "progressive pruning, in which a linear model and a network drop their weakest features in turn, "
+            "and held-out training rows weigh the two orders",
             "fsdash's own method; see docs/methods.md.",
-            "Survival",
+            "Gain",
+            additive=True,
+            version=2,
         ),
         Method(
             "magnitude",
             "Weight magnitude",
-            "their share of the baseline network's absolute weights on the way to each class",
+            "their share of the baseline network's absolute weights on the way to each output",
             "Gedeon (1997). Data mining of inputs: analysing magnitude and functional measures. IJNS 8(2).",
             "Share",
             reads_baseline=True,
@@ -75,13 +87,15 @@ METHODS = {
             "Membership",
             GeneticSettings,
             picks_subset=True,
+            targets=("classes",),
         ),
         Method(
             "anova",
             "ANOVA F",
-            "the F statistic of a one-way analysis of variance across the classes",
+            "the F statistic of each on its own",
             _SCIKIT_LEARN,
             "F",
+            version=2,
         ),
         Method(
             "mutual_info",
@@ -89,6 +103,7 @@ METHODS = {
             "their mutual information with the label, estimated from nearest neighbours",
             _SCIKIT_LEARN,
             "Nats",
+            version=2,
         ),
         Method(
             "mrmr",
@@ -98,6 +113,7 @@ METHODS = {
             "data. JBCB 3(2).",
             "Priority",
             MrmrSettings,
+            version=2,
         ),
         Method(
             "forest",
@@ -107,14 +123,16 @@ METHODS = {
             "Importance",
             ForestSettings,
             additive=True,
+            version=2,
         ),
         Method(
             "rfe",
-            "Logistic RFE",
-            "recursive feature elimination with logistic regression",
+            "Linear RFE",
+            "recursive feature elimination with a linear model",
             "Guyon et al. (2002). Gene selection for cancer classification using support vector machines.",
-            "Survival",
+            "Priority",
             RfeSettings,
+            version=2,
         ),
         Method("random", "Random order", "chance alone", "A control; it needs no citation.", "Draw"),
     )

@@ -1,7 +1,8 @@
 import numpy as np
 import pytest
 
-from fsdash.methods.linear import echo, own_variance, ridge_strength
+from fsdash.methods.linear import ridge
+from fsdash.methods.network_order import copied_strength, own_variance
 
 
 def test_it_finds_an_interaction_that_no_single_column_shows(ranked):
@@ -48,15 +49,15 @@ def test_ridge_agrees_with_the_normal_equations_either_way_round(shape):
     X, y = np.random.default_rng(0).normal(size=shape), np.arange(shape[0]) % 3
     targets = np.eye(3)[y] - np.eye(3)[y].mean(axis=0)
     coefficients = np.linalg.solve(X.T @ X + 1.5 * len(X) * np.eye(shape[1]), X.T @ targets)
-    assert ridge_strength(X, y) == pytest.approx(np.linalg.norm(coefficients, axis=1), rel=1e-4)
+    assert ridge(X, targets, 1.5) == pytest.approx(coefficients, abs=1e-6)
 
 
-def test_inputs_that_move_together_have_less_of_their_own_and_echo_each_other():
+def test_inputs_that_move_together_have_less_of_their_own_and_share_strength():
     X = np.random.default_rng(0).normal(size=(80, 400))
     X[:, :50] = X[:, :1] + 0.2 * X[:, :50]
-    own, heard = own_variance(X), echo(X, np.eye(400)[0])
+    own, copied = own_variance(X), copied_strength(X, np.eye(400)[0])
     assert own[:50].max() < own[50:].min() / 2
-    assert heard[:50].min() > 0.8 > 0.3 > heard[50:].max()
+    assert copied[:50].min() > 0.8 > 0.3 > copied[50:].max()
 
 
 def test_a_word_is_found_although_one_text_repeats_it_endlessly(ranked):
