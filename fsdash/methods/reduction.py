@@ -52,7 +52,7 @@ def _level_means(data: TrainingData, levels: np.ndarray) -> np.ndarray:
     """Each comes from other rows only, so a category gains nothing from having many levels."""
     means = np.zeros(data.residuals.shape)
     for fitted, held in data.folds:
-        sums = np.zeros((levels.max() + 1, means.shape[1]))
+        sums = np.zeros((levels.max() + 1, data.target.n_outputs))
         np.add.at(sums, levels[fitted], data.residuals[fitted] - data.residuals[fitted].mean(axis=0))
         # One imagined average row a level keeps rare levels near the middle.
         means[held] = (sums / (np.bincount(levels[fitted], minlength=len(sums)) + 1)[:, None])[levels[held]]

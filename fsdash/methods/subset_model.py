@@ -49,9 +49,8 @@ class SubsetModel:
 
     def _losses(self, features: Features, sharpness: float, penalty: float) -> np.ndarray:
         self._progress.check()
-        kernel = self._kernel(
-            np.vstack([self._inputs_of(int(f)) for f in features]).T / len(features) ** 0.5, sharpness
-        )
+        X = np.vstack([self._inputs_of(int(feature)) for feature in features]).T
+        kernel = self._kernel(X / len(features) ** 0.5, sharpness)
         grams = [kernel[fold].T @ kernel[fold] for fold in self._folds]
         products = [kernel[fold].T @ self._residuals[fold] for fold in self._folds]
         gram, total = np.sum(grams, axis=0, dtype=np.float64) + penalty * kernel[self._centres], sum(products)

@@ -17,21 +17,22 @@ QUICK = {"forest": {"trees": 60}, "genetic": {"budget": 4, "population": 12, "ge
 def ranked():
     """Ranks raw columns the way a study does: prepared, and after a baseline where the method reads one."""
 
-    def rank(method, X, y, *, categorical=(), n_classes=None, seed=0, progress=None):
+    def rank(method, X, y, *, categorical=(), n_classes=None, seed=0, kind="classes", groups=None):
         dataset = Dataset(
             X,
             y,
             [str(column) for column in range(X.shape[1])],
-            [str(label) for label in range(n_classes or y.max() + 1)],
+            [str(label) for label in range(n_classes or y.max() + 1)] if kind == "classes" else [],
+            kind=kind,
+            group=None if groups is None else "group",
+            groups=None if groups is None else groups.astype(str),
             categories={
                 str(i): [str(level) for level in range(int(np.nanmax(X[:, i])) + 1)] for i in categorical
             },
         )
         settings = METHODS[method].settings.from_dict(QUICK.get(method, {}))
         config = FitConfig(method, settings, NetworkSettings(width=32), seed=seed, device="cpu")
-        return FoldPipeline(dataset, Fold(MAIN, np.arange(len(y)), NO_ROWS), config).ranking(
-            progress or Progress()
-        )
+        return FoldPipeline(dataset, Fold(MAIN, np.arange(len(y)), NO_ROWS), config).ranking(Progress())
 
     return rank
 

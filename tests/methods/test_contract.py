@@ -9,9 +9,19 @@ import pytest
 from fsdash.errors import Cancelled, InputError
 from fsdash.methods.table import METHODS, method_named
 from fsdash.progress import Progress
+from tests.generated import planted_for
 
 every_method = pytest.mark.parametrize("method", METHODS)
 informed = pytest.mark.parametrize("method", [method for method in METHODS if method != "random"])
+other_kinds = pytest.mark.parametrize(
+    ("method", "kind"),
+    [
+        (id, kind)
+        for id, row in METHODS.items()
+        for kind in row.targets
+        if kind != "classes" and id != "random"
+    ],
+)
 
 
 def is_ranking_of(ranking, features):
@@ -58,7 +68,7 @@ def test_a_category_counts_for_what_it_tells_not_for_its_levels(method, classes,
 
 
 @informed
-def test_a_rare_class_has_a_say(method, ranked):
+def test_a_rare_class_counts(method, ranked):
     X, y = np.random.default_rng(0).normal(size=(500, 8)), (np.arange(500) < 15).astype(int)
     X[:, 5] += 3 * y
     assert ranked(method, X, y).order[0] == 5
@@ -77,6 +87,41 @@ def test_tiny_data_with_a_lone_row_and_an_absent_class(method, rows, columns, ra
     X, y = planted(rows, columns, useful=[0])
     y[-1] = 3
     assert is_ranking_of(ranked(method, X, y, n_classes=5), columns)
+
+
+@other_kinds
+def test_planted_features_come_first_for_other_labels(method, kind, ranked):
+    table, random = planted_for(kind, rows=400, columns=8), np.random.default_rng(1)
+    X = np.array(table.X)
+    X[:, 0], X[:, 1], X[:, 2] = 4, random.integers(0, 30, 400), X[:, 3]
+    X[:, 6] = random.permutation(6)[np.digitize(X[:, 6], [-1, -0.5, 0, 0.5, 1])]
+    ranking = ranked(method, X, table.y, kind=kind, categorical=[1, 6])
+    assert is_ranking_of(ranking, 8)
+    assert set(ranking.order[:3]) == {5, 6, 7}
+    assert ranking.order[-1] == 0
+    assert ranking.by_class is None
+    assert not METHODS[method].additive or ranking.scores.min() >= 0
+
+
+@other_kinds
+def test_tiny_data_with_other_labels(method, kind, ranked):
+    table = planted_for(kind, rows=12, columns=30)
+    first, second = (ranked(method, table.X, table.y, kind=kind, groups=np.arange(12) // 6) for _ in range(2))
+    assert is_ranking_of(first, 30)
+    assert np.array_equal(first.scores, second.scores)
+
+
+def test_a_method_says_where_it_does_not_apply(ranked):
+    table = planted_for("number", rows=40)
+    with pytest.raises(InputError, match=r"Genetic search does not apply.*pruning"):
+        ranked("genetic", table.X, table.y, kind="number")
+
+
+@informed
+def test_missing_values_that_follow_the_label_count(method, ranked, planted):
+    X, y = planted(rows=300, columns=6, useful=[1], shift=1.2)
+    X[(y == 1) & (np.arange(300) % 5 > 1), 4] = np.nan
+    assert set(ranked(method, X, y).order[:2]) == {1, 4}
 
 
 @pytest.fixture

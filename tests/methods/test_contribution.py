@@ -12,6 +12,7 @@ from fsdash.methods.ranking import TrainingData
 from fsdash.methods.settings import ContributionSettings
 from fsdash.progress import Progress
 from fsdash.targets.classes import Classes
+from tests.generated import dataset
 
 # Small whole numbers make ties, zero weights and dead units common.
 NUMBERS = st.integers(-2, 2).map(float) | st.floats(-5, 5).map(lambda value: round(value, 3))
@@ -50,14 +51,18 @@ def test_blocks_and_tiles_join_up(monkeypatch):
     assert activation_contribution(X, weight, bias) == pytest.approx(expected, rel=1e-10)
 
 
-def test_a_category_is_one_term_with_one_share_of_the_bias():
+def test_a_feature_of_several_inputs_is_one_term_with_one_share_of_the_bias():
     random = np.random.default_rng(0)
     raw = np.column_stack([random.normal(size=60), random.integers(0, 5, 60), random.normal(size=60)])
     raw[:4, 1] = np.nan
-    preparation = Preparation.fit(raw, np.array([False, True, False]), np.arange(60))
+    raw[:20:2, 2] = np.nan  # in one class only, so that it gets an input of its own
+    table = dataset(raw, np.arange(60) % 2, categories={"x1": list("abcde")})
+    preparation = Preparation.fit(table, np.arange(60))
     X, source = preparation.transform(raw), preparation.source
-    weight, bias = random.normal(size=(6, 7)), random.normal(size=6)
-    data = TrainingData(X, np.arange(60) % 2, Classes("ab"), source=source, baseline=[(weight, bias)])
+    weight, bias = random.normal(size=(6, 8)), random.normal(size=6)
+    data = TrainingData(
+        X, table.y, Classes("ab"), source=source, categorical=table.categorical, baseline=[(weight, bias)]
+    )
     terms = np.stack([X[:, source == i] @ weight[:, source == i].T for i in range(3)], axis=1) + bias / 3
     ranking = contribution.rank(data, ContributionSettings(), Progress())
     assert ranking.scores == pytest.approx(from_the_equations(terms))
