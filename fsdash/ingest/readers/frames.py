@@ -63,10 +63,10 @@ class TableBuilder:
             elif dtype == np.float32:
                 cells[:, place] = widened(cells[:, place].astype(np.float32))
         numbers, words = self._parse(cells, self.exact[rest])
-        parts = [
-            (~plain, narrowed(numbers)),
-            (single, frame.iloc[:, single].to_numpy(np.float32, na_value=np.nan)),
-            (plain & ~single, narrowed(frame.iloc[:, plain & ~single].to_numpy(np.float64, na_value=np.nan))),
+        parts = [(~plain, narrowed(numbers))] + [
+            (columns, narrowed(frame.iloc[:, columns].to_numpy(precision, na_value=np.nan)))
+            for columns, precision in ((single, np.float32), (plain & ~single, np.float64))
+            if columns.any()
         ]
         kind = np.result_type(*(values for _, values in parts))
         block = np.empty(frame.shape, dtype=kind, order="F")  # as the frame is, for a quick copy

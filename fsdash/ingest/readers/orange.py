@@ -37,7 +37,7 @@ def _has_three_rows(grid: list[list[str]]) -> bool:
     if len(grid) < 4:
         return False
     types, flags = grid[1], [flag for cell in grid[2] for flag in cell.split()]
-    if not any(cell in _TYPES or "class" in flags for cell in types) or len(types) > len(grid[0]):
+    if not ("class" in flags or any(cell in _TYPES for cell in types)) or len(types) > len(grid[0]):
         return False
     if not all(cell in _TYPES or " " in cell or not cell for cell in types):
         return False
