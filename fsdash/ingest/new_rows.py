@@ -39,7 +39,7 @@ def read_new_rows(
     source: TableSource, options: LoadOptions, like: Dataset, features: list[str], progress: Progress
 ) -> NewRows:
     """`options.labels`, where given, must hold the labels of these rows."""
-    options = dataclasses.replace(options, label=options.label or like.label, event=like.event)
+    options = dataclasses.replace(options, label=options.label or like.label)
     table = read_matching(source, options, like.feature_names, progress)
     if not table.named:
         _check_numbering(table, like)

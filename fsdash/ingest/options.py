@@ -75,11 +75,6 @@ class LoadOptions:
                 raise InputError(f"The option {name!r} must be one of {', '.join(choices)}, not {given!r}.")
         if self.id is not None and self.join == "position":
             raise InputError("A join by position uses no id. Give the id column or the join, not both.")
-        if self.label is not None and self.label in (self.event, self.group):
-            other = "event" if self.label == self.event else "group"
-            raise InputError(
-                f"{self.label!r} cannot be both the label and the {other}. Choose another {other}."
-            )
         if self.separator not in (None, *SEPARATORS):
             raise InputError(f"The separator must be one of {list(SEPARATORS)}, not {self.separator!r}.")
         if self.decimal not in (None, ".", ","):

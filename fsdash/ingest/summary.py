@@ -17,7 +17,7 @@ def summarise(reading: Interpretation) -> dict[str, Any]:
     profile = columns.profile
     count = len(table.names)
     words = np.diff(table.words.codes[columns.rows].indptr)
-    gaps = len(columns.rows) - np.where(profile.text, words, profile.numbers)
+    missing = len(columns.rows) - np.where(profile.text, words, profile.numbers)
     used, by_name = reading.grouping.used, reading.grouping.by_name
     return {
         "format": table.format,
@@ -28,7 +28,9 @@ def summarise(reading: Interpretation) -> dict[str, Any]:
         "free_form": table.format.startswith("text") or table.format == "workbook",
         "rows": len(reading.rows),
         "features": len(reading.features),
-        "gap_share": float(gaps[reading.features].sum() / max(1, len(reading.features) * len(columns.rows))),
+        "gap_share": float(
+            missing[reading.features].sum() / max(1, len(reading.features) * len(columns.rows))
+        ),
         "encoding": table.encoding,
         "label": None if label.column is None else table.names[label.column],
         "target": label.kind,
@@ -50,7 +52,7 @@ def summarise(reading: Interpretation) -> dict[str, Any]:
             "role": columns.roles,
             "reason": [columns.reasons.get(column, "") for column in range(count)],
             "flag": [columns.flags.get(column, "") for column in range(count)],
-            "gaps": gaps.tolist(),
+            "gaps": missing.tolist(),
         },
         "notes": reading.notes,
     }

@@ -166,6 +166,7 @@ def test_tiny_classes_are_left_out_or_merged(plain, read):
         (lambda f: f[["income", "delta"]], {}, "No label was found"),
         (lambda f: f[["class"]].assign(same=1), {}, "No column is usable"),
         (lambda f: f, {"label": "clas"}, "Did you mean 'class'"),
+        (lambda f: f, {"label": "class", "group": "5"}, "both the label and the group"),
         (lambda f: f, {"drop_classes": ["ill"]}, "no class 'ill'"),
         (lambda f: f, {"roles": {"city": "split"}}, "train, validation and test"),
         (lambda f: f, {"labels": "nowhere.csv"}, "In the label file"),
@@ -178,7 +179,7 @@ def test_a_problem_names_its_cause_and_leaves_a_summary(change, options, cause, 
     assert json.loads(json.dumps(reading.summary, allow_nan=False))["preview"]
 
 
-def test_one_dirty_cell_is_a_gap_but_levels_stay_levels(plain, save):
+def test_one_dirty_cell_is_missing_but_levels_stay_levels(plain, save):
     frame = plain.assign(children=["0", "1", "2", "1", "3+"] * 12, gene=["AA", "Aa", "aa", "Aa"] * 15).astype(
         object
     )
@@ -247,3 +248,10 @@ def test_options_are_checked(values):
 def test_options_survive_json(tmp_path):
     options = LoadOptions(label=3, labels=tmp_path, drop="a", roles={"b": "id"})
     assert LoadOptions.from_dict(json.loads(json.dumps(options.to_dict()))) == options
+
+
+def test_a_declaration_outranks_a_guess(tmp_path, random):
+    path = tmp_path / "table.npz"
+    arrays = {"patient_id": ROWS // 2, "groups": ROWS // 6, "y": ROWS % 2}
+    np.savez(path, X=random.normal(size=(60, 3)), **arrays)
+    assert load_dataset(path).group == "groups"

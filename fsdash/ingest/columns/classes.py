@@ -20,15 +20,17 @@ _INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\ufeff"))
 
 
 def unified(cells: np.ndarray, key: Callable[[str], str]) -> tuple[np.ndarray, list[str]]:
-    """Codes (-1 for a gap) and sorted levels. Spellings with one key are one level, under the commonest."""
+    """Codes (-1 for a missing value) and sorted levels. Spellings with one key are one level, under the commonest."""
     index, spellings = pd.factorize(cells)
-    best: dict[str, str] = {}
-    for place in np.argsort(-np.bincount(index), kind="stable"):
-        if spellings[place]:
-            best.setdefault(key(spellings[place]), spellings[place])
-    levels = sorted(best.values(), key=_natural)
-    code = {key(level): place for place, level in enumerate(levels)}
-    return np.array([code[key(text)] if text else -1 for text in spellings], dtype=np.int64)[index], levels
+    keys = [key(text) if text else None for text in spellings]
+    best: dict[str | None, str] = {}
+    for place in np.argsort(-np.bincount(index), kind="stable").tolist():
+        best.setdefault(keys[place], spellings[place])
+    best.pop(None, None)
+    order = sorted(best, key=lambda found: _natural(best[found]))
+    code = {found: place for place, found in enumerate(order)}
+    codes = np.array([code.get(found, -1) for found in keys], dtype=np.int64)
+    return codes[index], [best[found] for found in order]
 
 
 def _natural(level: str) -> tuple[float, str]:
@@ -54,14 +56,14 @@ def label_cells(table: Table, column: int) -> np.ndarray:
     index, spellings = pd.factorize(table.cells(column))
     words = [text for text in spellings if text and text not in BLANK_MARKS and text != "+"]
     # A dash is a missing label, unless it is a class beside "+" or beside only one other.
-    dash_is_gap = len(words) > 1 and "+" not in spellings
-    cleaned = ["" if dash_is_gap and text in BLANK_MARKS else _plain(text) for text in spellings]
+    dash_is_missing = len(words) > 1 and "+" not in spellings
+    cleaned = ["" if dash_is_missing and text in BLANK_MARKS else _plain(text) for text in spellings]
     return np.array(cleaned, dtype=object)[index]
 
 
 def group_cells(table: Table, column: int, part: Callable[[str], str] | None = None) -> np.ndarray:
     """Ids, or a part of each, cleaned as labels are."""
-    cells = label_cells(table, column)
+    cells = table.cells(column) if part else label_cells(table, column)
     if part:
         index, names = pd.factorize(cells)
         cells = np.array([part(name) for name in names], dtype=object)[index]

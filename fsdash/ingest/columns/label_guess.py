@@ -31,7 +31,8 @@ def guess_label(
     last, wordy = table.width - 1, np.diff(table.words.non_numbers().indptr) > table.n_rows / 2
     # In a wide table of word counts, "class" and "status" are words like any other.
     near = [c for c in range(len(table.names)) if c < 20 or c > last - 50 or wordy[c] or table.width < 200]
-    near = [c for c in near if c not in taken and table.names[c] not in table.declared]
+    has_a_role = {name for name, (role, _) in table.declared.items() if role != "ignored"}
+    near = [c for c in near if c not in taken and table.names[c] not in has_a_role]
     hints = {c: hint(table.names[c]) for c in reversed(near) if not (kind == "number" and wordy[c])}
     if "x" in map(str.lower, table.names):
         hints |= {column: None for column in hints if table.names[column].lower() == "y" and column < last}

@@ -21,18 +21,18 @@ class Profile:
 
 def profile_columns(table: Table, rows: np.ndarray) -> Profile:
     width = len(table.names)
-    gaps, whole = np.zeros(width, dtype=np.int64), np.ones(width, dtype=bool)
+    blanks, whole = np.zeros(width, dtype=np.int64), np.ones(width, dtype=bool)
     low, high = np.full((2, width), np.nan, dtype=np.float32)
     for block in table.row_blocks(rows):
         missing = np.isnan(block)
         if missing.any():
-            gaps += missing.sum(axis=0)
+            blanks += missing.sum(axis=0)
         low, high = np.fmin(low, np.fmin.reduce(block)), np.fmax(high, np.fmax.reduce(block))
         whole &= ((block == np.rint(block)) | missing).all(axis=0)
-    numbers = len(rows) - gaps
+    numbers = len(rows) - blanks
     words = table.words.non_numbers()
     dirty = np.diff((words if len(rows) == table.n_rows else words[rows]).indptr)
-    # Columns such as "+"/"-" or "none"/"unknown" hold only what would be gaps among numbers.
+    # Columns such as "+"/"-" or "none"/"unknown" hold only what would be missing values among numbers.
     text = (dirty > numbers) | ((numbers == 0) & (np.diff(table.words.codes.indptr) > 0))
     for column in np.flatnonzero(~text & (dirty > 1) & (dirty > 0.05 * numbers)).tolist():
         text[column] = _mixed_codes(table, column, rows)

@@ -42,7 +42,14 @@ def chosen_roles(table: Table, options: LoadOptions) -> dict[int, str]:
             continue  # the label file has answered to this name
         if role in _HELD_BY_ONE:
             chosen = {column: held for column, held in chosen.items() if held != role}
-        chosen[place[name] if name in place else table.find(name)] = role
+        column = place[name] if name in place else table.find(name)
+        if (
+            role == "label"
+            and (other := chosen.get(column)) in ("group", "event")
+            and getattr(options, other)
+        ):
+            raise InputError(f"{name!r} cannot be both the label and the {other}. Choose another {other}.")
+        chosen[column] = role
     return chosen
 
 
