@@ -18,7 +18,7 @@ def first_copies(columns: Columns, rows: np.ndarray) -> np.ndarray:
     table = columns.table
     weights = np.random.default_rng(0).integers(2**64, size=len(table.names), dtype=np.uint64) | np.uint64(1)
     numbers = np.where(np.equal(columns.roles, "number"), weights, np.uint64(0))
-    blocks = [block.view(np.uint32) @ numbers for block in map(_canonical, table.row_blocks(rows))]
+    blocks = [_bits(block) @ numbers for block in table.row_blocks(rows)]
     hashes = np.concatenate([np.empty(0, dtype=np.uint64), *blocks])
     for column in columns.having("category").tolist():
         hashes += columns.levels(column)[0][rows].astype(np.uint64) * weights[column]
@@ -26,9 +26,10 @@ def first_copies(columns: Columns, rows: np.ndarray) -> np.ndarray:
     return first[copy_of]
 
 
-def _canonical(block: np.ndarray) -> np.ndarray:
-    """NaN and zero can each be stored in several ways."""
-    return np.where(np.isnan(block), np.float32(np.inf), block + np.float32(0))
+def _bits(block: np.ndarray) -> np.ndarray:
+    """Equal for equal values: NaN and zero can each be stored in several ways."""
+    bits = np.where(np.isnan(block), np.inf, block.astype(float) + 0.0).view(np.uint64)
+    return bits ^ (bits >> np.uint64(32))  # small whole numbers differ in their high bits only
 
 
 def copied_rows(columns: Columns, first: np.ndarray, y: np.ndarray) -> np.ndarray | None:
