@@ -75,11 +75,13 @@ def other_python() -> list[str] | None:
 
 
 def long_paths_allowed() -> bool:
-    import ctypes
+    import winreg
 
-    ask = ctypes.windll.ntdll.RtlAreLongPathsEnabled
-    ask.restype = ctypes.c_bool
-    return ask()
+    try:
+        with winreg.OpenKey(winreg.HKEY_LOCAL_MACHINE, r"SYSTEM\CurrentControlSet\Control\FileSystem") as key:
+            return bool(winreg.QueryValueEx(key, "LongPathsEnabled")[0])
+    except OSError:
+        return False
 
 
 def create_environment() -> None:

@@ -3,6 +3,7 @@
 It exits the moment its input closes, so a killed server leaves nothing behind.
 """
 
+import gc
 import json
 import os
 import queue
@@ -20,7 +21,7 @@ from fsdash.parallel import cluster
 from fsdash.progress import Progress
 from fsdash.study.plans import Task
 from fsdash.study.storage.record import Record
-from fsdash.study.storage.store import Store
+from fsdash.study.storage.store import Store, _read_dataset
 from fsdash.study.study import Study
 
 _REPORT_SECONDS = 0.1
@@ -63,7 +64,11 @@ def main(preload: list[str]) -> None:
     for module in preload:
         import_module(module)
     while True:
-        events.send(_outcome(*requests.get(), events))
+        outcome = _outcome(*requests.get(), events)
+        if os.name == "nt":  # where a mapped matrix can be neither replaced nor deleted
+            _read_dataset.cache_clear()
+            gc.collect()
+        events.send(outcome)
         # An idle worker should hold no GPU memory. One that never trained has not loaded torch.
         if graphs := sys.modules.get("fsdash.network.graphs"):
             graphs.release_memory()
