@@ -3,7 +3,6 @@
 It exits the moment its input closes, so a killed server leaves nothing behind.
 """
 
-import gc
 import json
 import os
 import queue
@@ -21,7 +20,7 @@ from fsdash.parallel import cluster
 from fsdash.progress import Progress
 from fsdash.study.plans import Task
 from fsdash.study.storage.record import Record
-from fsdash.study.storage.store import Store, _read_dataset
+from fsdash.study.storage.store import Store, release_datasets
 from fsdash.study.study import Study
 
 _REPORT_SECONDS = 0.1
@@ -66,8 +65,7 @@ def main(preload: list[str]) -> None:
     while True:
         outcome = _outcome(*requests.get(), events)
         if os.name == "nt":  # where a mapped matrix can be neither replaced nor deleted
-            _read_dataset.cache_clear()
-            gc.collect()
+            release_datasets()
         events.send(outcome)
         # An idle worker should hold no GPU memory. One that never trained has not loaded torch.
         if graphs := sys.modules.get("fsdash.network.graphs"):

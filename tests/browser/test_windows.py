@@ -56,7 +56,7 @@ def test_a_study_is_stopped_finished_read_another_way_and_deleted(page, tmp_path
             page.get_by_role("combobox", name="Label").click()
             page.get_by_role("option", name=label, exact=True).click()
             settle(page)
-            expect(page.locator(".fs-error")).to_have_count(0)
+            expect(page.locator(".fs-error")).to_have_count(0, timeout=1000)
             assert Study.open(study.folder).result(steps.LOAD) is not None
             expect(page.get_by_test_id("stMain")).to_contain_text(first_class)
 
