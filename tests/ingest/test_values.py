@@ -120,6 +120,7 @@ def test_codes_for_a_missing_value(random, save, real, codes):
     [
         [*range(20, 81), 99, 99, 99],  # ages
         [-1, 0, 1] * 20,
+        [-1, 0.5, 1] * 20,
         [-2, -1, 0, 1, 2, 3, 5, 8] * 8,  # months in arrears
         [0, 99] * 30,
         [0, 1, 2, 9] * 15,

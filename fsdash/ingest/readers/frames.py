@@ -64,7 +64,10 @@ class TableBuilder:
                 cells[:, place] = widened(cells[:, place].astype(np.float32))
         numbers, words = self._parse(cells, self.exact[rest])
         parts = [(~plain, narrowed(numbers))] + [
-            (columns, narrowed(frame.iloc[:, columns].to_numpy(precision, na_value=np.nan)))
+            (
+                columns,
+                narrowed(frame.take(np.flatnonzero(columns), axis=1).to_numpy(precision, na_value=np.nan)),
+            )
             for columns, precision in ((single, np.float32), (plain & ~single, np.float64))
             if columns.any()
         ]

@@ -25,6 +25,7 @@ _APART = 2  # times the range of the other values; a cap such as 99999 on income
 _APART_IF_ONCE = 5
 _APART_BELOW_ZERO = 3  # times the steps between the lowest other values
 _OFTEN = 5
+_FEW_VALUES = 7
 
 
 def find_codes(table: Table, columns: np.ndarray, rows: np.ndarray, ends: np.ndarray) -> Codes:
@@ -72,6 +73,8 @@ def _codes_among(
 
 def _lie_apart(codes: np.ndarray, cells: int, rest: np.ndarray) -> bool:
     distance, span = max(rest[0] - codes[-1], codes[0] - rest[-1]), rest[-1] - rest[0]
+    if len(rest) < _FEW_VALUES and -10 < codes[-1] < 0 and (rest[0] > 1 or (rest % 1).any()):
+        return False  # levels that were scaled to lie between -1 and 1
     if cells == 1:
         return bool(np.abs(codes[0]) >= 99 and distance > _APART_IF_ONCE * span)
     if codes[-1] < 0 <= rest[0] and cells > 2:  # a quantity that is otherwise never negative
