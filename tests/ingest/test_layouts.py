@@ -64,6 +64,10 @@ EXPORTS = {
     "PLINK": tabs({"CHR": 1, "SNP": GENES, "(C)M": 0, "POS": range(8), "COUNTED": "A", "ALT": "G"}, counts()),
 }
 
+EXPORTS["MaxQuant after R"] = EXPORTS["MaxQuant"].replace(" ", ".").replace("about.", "about ")
+EXPORTS["HTSeq with a total"] = tabs({"": GENES}, counts()) + line(["__no_feature"])
+EXPORTS["HTSeq with a total"] += "\t".join(["Total", *map(str, COUNTS.sum(axis=0))])
+
 
 @pytest.fixture
 def labels(save):

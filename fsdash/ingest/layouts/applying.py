@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 
@@ -14,6 +15,9 @@ from fsdash.ingest.table.table import Table
 from fsdash.wording import counted, listing
 
 _EDGE = 300  # tools put their own rows and columns near either end
+_BETWEEN_WORDS = re.compile(
+    r"(?:(?<=[A-Za-z)+])[ _]|(?<=[a-z)])(?=[A-Z][a-z]))(?![^\[]*\])"
+)  # outside brackets
 
 
 def apply_layout(table: Table, options: LoadOptions) -> Table:
@@ -46,8 +50,14 @@ def _edges(names: Sequence[str] | np.ndarray) -> list[str]:
     return list(names) if len(names) <= 2 * _EDGE else [*names[:_EDGE], *names[-_EDGE:]]
 
 
+@cache
+def _compiled(pattern: str) -> re.Pattern[str]:
+    loose = _BETWEEN_WORDS.sub(lambda match: "[ ._]" if match[0] else "[ ._]?", pattern)
+    return re.compile(loose, re.IGNORECASE)
+
+
 def _matching(pattern: str, names: Sequence[str] | np.ndarray) -> list[int]:
-    matches = re.compile(pattern).fullmatch
+    matches = _compiled(pattern).fullmatch
     return [place for place, name in enumerate(names) if matches(name)] if pattern else []
 
 
@@ -117,7 +127,8 @@ def _turned(
     possible[[] if column is None else column] = False
     for pattern in layout.samples:
         matches = {
-            place: re.fullmatch(pattern, table.names[place]) for place in np.flatnonzero(possible).tolist()
+            place: _compiled(pattern).fullmatch(table.names[place])
+            for place in np.flatnonzero(possible).tolist()
         }
         if samples := {place: match[1] for place, match in matches.items() if match}:
             break

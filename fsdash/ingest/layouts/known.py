@@ -1,4 +1,7 @@
-"""The table of layouts. Each text is a regular expression that a whole name must match."""
+"""The table of layouts. Each text is a regular expression that a whole name must match, in any case.
+
+Words may be joined by a space, a full stop or an underscore, since R and others rewrite names.
+"""
 
 from dataclasses import dataclass
 
@@ -87,26 +90,32 @@ LAYOUTS = (
     ),
     Layout(
         "HTSeq or STAR",
-        first_cell="(__)?no_feature|N_noFeature",
+        first_cell="__no_feature|alignment_not_unique|N_noFeature",
         not_data="__.+|no_feature|ambiguous|too_low_aQual|not_aligned|alignment_not_unique"
         "|N_(unmapped|multimapping|noFeature|ambiguous)",
         samples=("(.+)",),
     ),
     Layout("GCT", first_line=r"#1\.[23]\W*", samples=("(.+)",), sized_by_second_line=True),
-    Layout("QIIME", columns=("#?OTU ID",), first_line=".*(biom file|#OTU ID).*", samples=("(.+)",)),
+    Layout(
+        "QIIME",
+        columns=("#?OTU ID",),
+        first_line=".*(biom file|#OTU ID).*",
+        samples=("(.+)",),
+        names=("#?OTU ID",),
+    ),
     Layout(
         "QIIME",
         first_cell="#q2:types",
         not_data="#.*",
         types_row="#q2:types",
-        category_type="(?i)categorical",
-        set_aside="(?i)(barcode|linker-?primer)-?sequence|description",
+        category_type="categorical",
+        set_aside="(barcode|linker-?primer)-?sequence|description",
     ),
     Layout(
         "QIIME",
-        first_line="(?i)#sample ?id\t.*",
+        first_line="#sample ?id\t.*",
         not_data="#.*",
-        set_aside="(?i)(barcode|linker-?primer)-?sequence|description",
+        set_aside="(barcode|linker-?primer)-?sequence|description",
     ),
     Layout(
         "PLINK",
@@ -133,21 +142,21 @@ LAYOUTS = (
         "CellProfiler",
         columns=(
             "ImageNumber|ObjectNumber|(Image_)?Metadata_.+",
-            "(.+_)?(AreaShape|Intensity|Texture|Granularity|RadialDistribution|Correlation|Count)_.+",
+            "(.+_)?(AreaShape|Intensity|Texture|Granularity|RadialDistribution)_.+",
         ),
         set_aside=r"(Image|Object|Table)Number( \(\d+\))?|(.+_)?("
         "(Metadata|Location|Parent|FileName|PathName|URL|MD5Digest|ExecutionTime|ModuleError|ImageSet)_.+"
         "|Number_Object_Number|Group_(Index|Number|Length)|(First|Second)ClosestObjectNumber.*"
         "|AreaShape_(Center|BoundingBoxM(ax|in)imum)_[XYZ])",
-        likely_label="(?i).*Metadata_.*(treat|condition|compound|drug|class|label|genotype|moa|pert).*",
+        likely_label=".*Metadata_.*(treat|condition|compound|drug|class|label|genotype|moa|pert).*",
         groups=((_PLATE, _WELL), (_WELL,), ("ImageNumber",)),
     ),
     # Names in capitals, such as _BMI, are the derived variables of surveys and of SAS.
     Layout(
         "OmicLearn",
-        columns=("_[A-Za-z].*[a-z].*",),
+        columns=("_[A-Z].*(?-i:[a-z]).*",),
         mostly="[^_].*",
-        set_aside="_[A-Za-z].*",
-        likely_label="(?i).*(diagnos|class|label|outcome|status|group|disease).*",
+        set_aside="_[A-Z].*",
+        likely_label=".*(diagnos|class|label|outcome|status|group|disease).*",
     ),
 )

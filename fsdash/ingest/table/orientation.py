@@ -10,6 +10,7 @@ from fsdash.errors import InputError
 from fsdash.ingest.limits import check_shape
 from fsdash.ingest.names import hint
 from fsdash.ingest.table.table import Table
+from fsdash.ingest.table.tidy import SUMMARY
 from fsdash.wording import counted, listing
 
 _SAMPLE_NAME = re.compile(
@@ -131,6 +132,7 @@ def flip(table: Table, column: int | None = None, samples: np.ndarray | None = N
     samples = sample_columns(table, column) if samples is None else samples
     if not len(samples):
         raise InputError("The table has no column of values to turn into a row. Do not flip it.")
+    _drop_total(table, column, samples)
     check_shape(len(samples), table.n_rows, table.numbers.itemsize)
     words = table.words.recoded(table.words.codes[:, samples].T)
     turned = Table.of(table.numbers.T[samples], None if column is None else list(table.cells(column)), words)
@@ -166,6 +168,16 @@ def flip(table: Table, column: int | None = None, samples: np.ndarray | None = N
             f"Left out {counted(len(left_out), 'column')} without a sample: {listing(kinds)}."
         )
     return turned
+
+
+def _drop_total(table: Table, column: int | None, samples: np.ndarray) -> None:
+    """A feature may be called "total", so the last row goes only if it is the sum of the others."""
+    name = "" if column is None else table.cells(column, slice(-1, None))[0]
+    if SUMMARY.fullmatch(name) and table.n_rows > 2:
+        sums = np.nansum(table.numbers[:-1, samples], axis=0, dtype=np.float64)
+        if np.allclose(table.numbers[-1, samples], sums, rtol=1e-3):
+            table.keep_rows(np.arange(table.n_rows) < table.n_rows - 1)
+            table.notes.append(f"Skipped the last row, {name!r}, which is the sum of the others.")
 
 
 def _describing(table: Table, columns: np.ndarray) -> list[int]:

@@ -13,7 +13,7 @@ from fsdash.wording import counted, listing
 _HUGE = float(np.finfo(np.float32).max)
 _LONGEST_FOOTER = 20
 _WIDEST_REMARK = 20
-_SUMMARY = re.compile(
+SUMMARY = re.compile(
     r"((grand |sub)?totals?|sum|summe|gesamt|mean|average|avg|median|st\.?d(ev)?|sd|min|max|count)\.?:?",
     re.IGNORECASE,
 )
@@ -115,7 +115,7 @@ def clear_summary_rows(table: Table) -> None:
             dropped[row] = worded[row] > 3 * np.count_nonzero(~np.isnan(table.numbers[row]))
     first = table.words.texts[table.words.column(0)]
     for row in range(table.n_rows - 1, max(table.n_rows - _LONGEST_FOOTER, table.n_rows // 2), -1):
-        if not (dropped[row] or (_SUMMARY.fullmatch(first[row]) and (first == first[row]).sum() == 1)):
+        if not (dropped[row] or (SUMMARY.fullmatch(first[row]) and (first == first[row]).sum() == 1)):
             break
         dropped[row] = True
     if dropped.any():
