@@ -96,10 +96,10 @@ def test_the_clean_file_holds_its_own_values(plain, save):
     assert [data.class_names[code] for code in data.y] == plain["class"].tolist()
 
 
-@pytest.mark.parametrize("gap", ["", "NA", "n/a", "?", "NULL", "#DIV/0!", "-", ".", "None", "inf"])
-def test_spellings_of_a_gap(gap, plain, save):
+@pytest.mark.parametrize("missing", ["", "NA", "n/a", "?", "NULL", "#DIV/0!", "-", ".", "None", "inf"])
+def test_spellings_of_a_missing_value(missing, plain, save):
     data = load_dataset(
-        save(plain.assign(delta=plain["delta"].astype(object).mask(plain.index % 3 == 1, gap)))
+        save(plain.assign(delta=plain["delta"].astype(object).mask(plain.index % 3 == 1, missing)))
     )
     assert np.isnan(data.X).sum(axis=0).tolist() == [0, 0, 20, 0]
 

@@ -15,7 +15,7 @@ from fsdash.ingest.load import load_dataset, read_source
 from fsdash.ingest.options import LoadOptions
 from fsdash.progress import Progress
 
-# The letter in front keeps a word from being a number, a gap or a name that suggests a role.
+# The letter in front keeps a word from being a number, a missing value or a name that suggests a role.
 WORDS = st.text("abcéß ,;'\"|%-", max_size=6).map(lambda text: " ".join(f"q{text}z".split()))
 
 
@@ -61,8 +61,8 @@ def assert_comes_back(frame, write):
     st.sampled_from(["", "NA", "?"]),
     st.booleans(),
 )
-def test_text_round_trip(frame, marks, encoding, gap, index):
-    how = {"sep": marks[0], "decimal": marks[1], "encoding": encoding, "na_rep": gap, "index": index}
+def test_text_round_trip(frame, marks, encoding, missing, index):
+    how = {"sep": marks[0], "decimal": marks[1], "encoding": encoding, "na_rep": missing, "index": index}
     assert_comes_back(frame, lambda path: frame.to_csv(path, **how))
 
 

@@ -154,7 +154,7 @@ LAYOUTS = (
     # Names in capitals, such as _BMI, are the derived variables of surveys and of SAS.
     Layout(
         "OmicLearn",
-        columns=("_[A-Z].*(?-i:[a-z]).*",),
+        columns=("_(?!id$|index$)[A-Z].*(?-i:[a-z]).*",),
         mostly="[^_].*",
         set_aside="_[A-Z].*",
         likely_label=".*(diagnos|class|label|outcome|status|group|disease).*",

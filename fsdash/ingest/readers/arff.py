@@ -11,7 +11,7 @@ from fsdash.ingest.limits import check_shape
 from fsdash.ingest.options import LoadOptions
 from fsdash.ingest.readers.frames import CELLS_A_CHUNK, TableBuilder
 from fsdash.ingest.readers.text import bytes_read, lines_of, open_text
-from fsdash.ingest.table.cells import GAPS
+from fsdash.ingest.table.cells import MISSING
 from fsdash.ingest.table.table import Table
 from fsdash.ingest.table.text_cells import Level
 from fsdash.progress import Progress
@@ -50,7 +50,7 @@ def read_arff(path: Path, options: LoadOptions, progress: Progress) -> Table:
         literal = [
             (place, level)
             for place, attribute in enumerate(attributes)
-            for level in GAPS.intersection(attribute.levels or ()) - {"", "?"}
+            for level in MISSING.intersection(attribute.levels or ()) - {"", "?"}
         ]
         for number, line in lines:
             cells: list[Any] = _row(_WEIGHT.sub("", line) if line[-1] == "}" else line, number, omitted)

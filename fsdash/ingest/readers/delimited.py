@@ -17,12 +17,12 @@ from fsdash.ingest.options import SEPARATORS, LoadOptions
 from fsdash.ingest.readers.frames import CELLS_A_CHUNK, TableBuilder
 from fsdash.ingest.readers.header import Header
 from fsdash.ingest.readers.text import bytes_read, lines_of, open_text
-from fsdash.ingest.table.cells import GAPS, number
+from fsdash.ingest.table.cells import MISSING, number
 from fsdash.ingest.table.table import Table
 from fsdash.progress import Progress
 
 _SPACES = " "
-_ABSENT = " "  # reads as a gap later, but is first told apart from a gap that was written out
+_ABSENT = " "  # is missing later, but is first told apart from an NA that was written out
 _COMMENT = re.compile(r"\s*(#(?!N/A|DIV)|%|//|sep=.$)")
 _MARKED_HEADER = re.compile(r"#(sample|feature|otu) ?id\b", re.IGNORECASE)
 _HEAD_LINES, _HEAD_LINES_IF_WIDE, _HEAD_CHARACTERS = 200, 12, 100_000
@@ -78,7 +78,7 @@ def _rows(lines: list[str], separator: str, padded: bool = True) -> Any:
 
 
 def _is_padded(lines: list[str], separator: str) -> bool:
-    """Two spaces in a row may align the columns, or hold a gap between them."""
+    """Two spaces in a row may align the columns, or hold a missing value between them."""
     if separator != _SPACES:
         return any(separator + " " in line for line in lines)
     rows = list(_rows(lines[len(lines) // 2 :], separator, padded=False))
@@ -183,7 +183,7 @@ def _read_chunks(stream: TextIO, head: Head, builder: TableBuilder, progress: Pr
             index_col=False,
             converters=converters,
             decimal="," if builder.decimal == "," != separator else ".",
-            na_values=GAPS,
+            na_values=MISSING,
             keep_default_na=False,
             skipinitialspace=head.padded,
             low_memory=False,
@@ -216,7 +216,7 @@ def _check_no_cell_missing(chunk: pd.DataFrame) -> None:
         if numbers >= len(cells) / 2:
             raise InputError(
                 f"Row {row + 1:,} of the data has too few cells, and with spaces "
-                "between them there is no telling which is missing. Write NA for each gap."
+                "between them there is no telling which is missing. Write NA for each missing value."
             )
 
 

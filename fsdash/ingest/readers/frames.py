@@ -12,7 +12,7 @@ from fsdash.errors import InputError
 from fsdash.ingest.limits import check_shape
 from fsdash.ingest.names import ROW_NAMES, hint
 from fsdash.ingest.options import LoadOptions
-from fsdash.ingest.table.cells import GAPS, decimal_mark, number, spell
+from fsdash.ingest.table.cells import MISSING, decimal_mark, number, spell
 from fsdash.ingest.table.measurements import find_multiple_choices, read_measurements
 from fsdash.ingest.table.precision import narrowed, same_type, widened
 from fsdash.ingest.table.table import Table
@@ -58,7 +58,7 @@ class TableBuilder:
         cells = frame.iloc[:, rest].astype(object).to_numpy(copy=True)
         for place, dtype in enumerate(dtypes[column] for column in rest.tolist()):
             if isinstance(dtype, pd.CategoricalDtype):
-                for level in GAPS.intersection(dtype.categories) - {"", "?"}:
+                for level in MISSING.intersection(dtype.categories) - {"", "?"}:
                     cells[cells[:, place] == level, place] = Level(level)
             elif dtype == np.float32:
                 cells[:, place] = widened(cells[:, place].astype(np.float32))

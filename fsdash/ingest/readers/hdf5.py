@@ -149,7 +149,7 @@ def _anndata_column(frame: h5py.Group, name: str) -> np.ndarray:
 
 
 def _decoded(codes: np.ndarray, levels: Any) -> np.ndarray:
-    """The code -1 is a gap."""
+    """The code -1 is a missing value."""
     names = _values(levels if isinstance(levels, h5py.Dataset) else levels["values"])
     return np.append(names.astype(object), [None])[codes]
 

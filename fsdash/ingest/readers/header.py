@@ -9,7 +9,7 @@ import numpy as np
 
 from fsdash.errors import InputError
 from fsdash.ingest.names import ROW_NAMES, hint
-from fsdash.ingest.table.cells import GAPS, is_gap_among_numbers, number
+from fsdash.ingest.table.cells import MISSING, is_gap_among_numbers, number
 from fsdash.wording import counted
 
 _EMPTY, _GAP, _NUMBER, _WORD = range(4)
@@ -92,13 +92,13 @@ class _Sample:
 
     def _is_full(self, row: int) -> bool:
         fits = not any(self.grid[row][self.width + 1 :])
-        # A delimited row with every separator in place is data, however many of its cells are gaps.
-        gappy = (
+        # A delimited row with every separator in place is data, however many of its cells are missing.
+        is_sparse = (
             len(self.grid[row]) == self.width and self.fill[row] > 1 and self.usual_fill < 0.9 * self.width
         )
         bare_corner = len(self.grid[row]) == self.width and all(self.grid[row][1:])
         return fits and (
-            self.fill[row] > self.usual_fill / 2 or gappy or self.is_one_short(row) or bare_corner
+            self.fill[row] > self.usual_fill / 2 or is_sparse or self.is_one_short(row) or bare_corner
         )
 
     def first_full_row(self) -> int:
@@ -185,8 +185,8 @@ class _Sample:
                 [number(cell) for cell in self.cells[index, :_EDGE][self.kinds[row, :_EDGE] == _NUMBER]]
             )
 
-        def even(gaps: np.ndarray) -> bool:
-            return bool(len(gaps) >= 2 and gaps[0] != 0 and np.allclose(gaps, gaps[0], rtol=0.05))
+        def even(sizes: np.ndarray) -> bool:
+            return bool(len(sizes) >= 2 and sizes[0] != 0 and np.allclose(sizes, sizes[0], rtol=0.05))
 
         own = steps(row)
         if even(own) and (len(own) >= 4 or self.cells[row, 0] == "0"):
@@ -201,6 +201,6 @@ class _Sample:
 def _kind(cell: str) -> int:
     if not cell:
         return _EMPTY
-    if cell in GAPS or is_gap_among_numbers(cell):
+    if cell in MISSING or is_gap_among_numbers(cell):
         return _GAP
     return _WORD if math.isnan(number(cell)) else _NUMBER

@@ -64,7 +64,7 @@ def _flattened(struct: dict[str, Any], prefix: str = "") -> dict[str, Any]:
 
 
 def _holds_scalars(cell_array: np.ndarray) -> bool:
-    """Also turns MATLAB's empty cells into gaps."""
+    """Also turns MATLAB's empty cells into missing values."""
     for index, cell in np.ndenumerate(cell_array):
         if isinstance(cell, np.ndarray) and cell.size == 0:
             cell_array[index] = None

@@ -1,4 +1,4 @@
-"""What the text of one cell means: a gap, a number or a word."""
+"""What the text of one cell means: a missing value, a number or a word."""
 
 import datetime
 import math
@@ -11,14 +11,16 @@ import pandas as pd
 
 from fsdash.ingest.options import CHECK
 
-GAPS = frozenset(
+MISSING = frozenset(
     {"", "?", "NA", "na", "N/A", "n/a", "N.A.", "n.a.", "<NA>", "NaN", "nan", "NAN", "-nan", "NaT", "\\N"}
     | {"NULL", "null", "Null", "#N/A", "#NA", "#NULL!", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?"}
 )
-# These are gaps among numbers, but ordinary levels among words: "none", or a strand of "+" and "-".
+# These are missing among numbers, but ordinary levels among words: "none", or a strand of "+" and "-".
 BLANK_MARKS = frozenset({"-", "--", "---", "–", "—", ".", "..", "*"})
-_GAPS_AMONG_NUMBERS = BLANK_MARKS | {"none", "missing", "unknown", "nil", "nd", "n.d.", "n/d", "filtered"}
-_GAPS_AMONG_NUMBERS |= {"inf", "-inf", "+inf", "infinity", "-infinity"} | {gap.lower() for gap in GAPS}
+_MISSING_AMONG_NUMBERS = BLANK_MARKS | {"none", "missing", "unknown", "nil", "nd", "n.d.", "n/d", "filtered"}
+_MISSING_AMONG_NUMBERS |= {"inf", "-inf", "+inf", "infinity", "-infinity"} | {
+    missing.lower() for missing in MISSING
+}
 
 _PLAIN = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 _DRESSED = re.compile(r"([+-]?)[$€£¥]? ?([+-]?)([\d.,][\d.,' ]*?)([eE][+-]?\d+)? ?[%$€£¥]?", re.ASCII)
@@ -33,7 +35,7 @@ _ONLY_WITH = {
 
 
 def is_gap_among_numbers(text: str) -> bool:
-    return text.lower() in _GAPS_AMONG_NUMBERS
+    return text.lower() in _MISSING_AMONG_NUMBERS
 
 
 def number(text: str, decimal: str = ".") -> float:
@@ -119,7 +121,7 @@ def as_numbers(series: pd.Series) -> np.ndarray | None:
 
 
 def spell(value: Any) -> str:
-    """Any cell as text: 3.0 is "3", and a gap is empty."""
+    """Any cell as text: 3.0 is "3", and a missing value is empty."""
     if isinstance(value, str):
         return value.strip()
     if isinstance(value, bytes):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import cache
 
 import numpy as np
 
@@ -25,6 +26,7 @@ _APART = 2  # times the range of the other values; a cap such as 99999 on income
 _APART_IF_ONCE = 5
 _APART_BELOW_ZERO = 3  # times the steps between the lowest other values
 _OFTEN = 5
+_SAMPLED_ROWS = 200
 _FEW_VALUES = 7
 
 
@@ -35,17 +37,30 @@ def find_codes(table: Table, columns: np.ndarray, rows: np.ndarray, ends: np.nda
     possible = np.unique(ends[(ends == np.rint(ends)) | (np.abs(ends) > 99)])
     coded = np.isin(ends, [value for value in possible.tolist() if _is_code(value)])
 
+    @cache
     def is_by_chance(code: float) -> bool:
         """Among thousands of counts or pixels, some end at 99 just as others end at 94 or 103."""
         near = (np.abs(ends - code) <= 10) & (ends * code > 0) & (ends == np.rint(ends)) & ~coded
         return bool(near.sum() > 4 * (ends == code).sum())
 
     found = {}
-    for column in columns[coded.any(axis=0)].tolist():
+    suspects = np.flatnonzero(coded.any(axis=0))
+    sample = table.matrix(rows[:: 1 + len(rows) // _SAMPLED_ROWS], columns[suspects])
+    apart = coded[:, suspects] & ~np.array([_has_neighbours(sample, end) for end in ends[:, suspects]])
+    for column in columns[suspects[apart.any(axis=0)]].tolist():
         values = table.values(column)[rows]
         if codes := _codes_among(*np.unique(values[~np.isnan(values)], return_counts=True), is_by_chance):
             found[table.names[column]] = codes
     return found
+
+
+def _has_neighbours(sample: np.ndarray, ends: np.ndarray) -> np.ndarray:
+    """Rules out most columns at once, such as those that were scaled to start at -1."""
+    fractional, share = sample % 1 > 0, sample / np.where(ends == 0, 1, ends)
+    next_to_zero = (
+        (ends == -1) & (sample == 0).any(axis=0) & (sample > 0).any(axis=0) & ~fractional.any(axis=0)
+    )
+    return np.asarray((fractional & (share > 1 / 3) & (share < 0.999)).any(axis=0) | next_to_zero)
 
 
 def _is_code(value: float) -> bool:

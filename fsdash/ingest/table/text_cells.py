@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from fsdash.ingest.table.cells import GAPS, is_gap_among_numbers, number, spell
+from fsdash.ingest.table.cells import MISSING, is_gap_among_numbers, number, spell
 
 _NUMBER_TYPES = (int, float, np.integer, np.floating)
 CHOICES = re.compile(r"[1-9]\d?(,[1-9]\d?)+")  # ticked options, or a number with a decimal comma
@@ -83,11 +83,11 @@ def parse_cells(cells: np.ndarray, exact: np.ndarray, decimal: str = ".") -> tup
     codes = (flat + 1).astype(np.int32).reshape(cells.shape)
     items = ["", *map(_number_or_text, uniques)]
     values = np.array([_value(item, decimal) for item in items], float)
-    gap = np.array([item in GAPS for item in items])
-    wordy = (np.isnan(values) & ~gap)[codes]
+    missing = np.array([item in MISSING for item in items])
+    wordy = (np.isnan(values) & ~missing)[codes]
     spelled = np.array([_needs_its_text(item) for item in items])[codes]
     # Among many words, a number is a code such as a ticket's, whose zeros count.
-    kept = codes * ((wordy | spelled | exact | (wordy.sum(axis=0) > 0.1 * len(cells))) & ~gap[codes])
+    kept = codes * ((wordy | spelled | exact | (wordy.sum(axis=0) > 0.1 * len(cells))) & ~missing[codes])
     stored = sparse.csc_array(kept)
     used, renumbered = np.unique(np.append(0, stored.data), return_inverse=True)
     stored.data = renumbered[1:].astype(np.int32)

@@ -55,7 +55,7 @@ def clear_margins(table: Table) -> None:
         table.notes.append(f"Skipped {counted(footer, 'row')} under the table.")
     first = table.words.texts[table.words.column(0)]
     comments = np.array([text[:2] in ("#", "# ") for text in first]) & (filled < np.median(filled))
-    # In a single column a blank row is a gap, and dropping it would shift the rows after it.
+    # In a single column a blank row is a missing value, and dropping it would shift the rows after it.
     kept = (np.arange(table.n_rows) < end) & ((filled > 0) | (table.width == 1)) & ~comments
     used = has_number[kept].any(axis=0) | (np.bincount(cells.col[kept[cells.row]], minlength=table.width) > 0)
     del has_number
@@ -95,7 +95,7 @@ def _end_of_data(table: Table, filled: np.ndarray, numbers: np.ndarray) -> int:
 
 
 def _repeats_a_word(table: Table, row: int) -> bool:
-    """A row with a class or a level that others have too is data, however many gaps it has."""
+    """A row with a class or a level that others have too is data, however many missing values it has."""
     for column in table.words.codes[[row]].tocoo().col[:20].tolist():
         codes = table.words.column(column)
         texts = table.words.texts[codes]
