@@ -11,7 +11,7 @@ from fsdash.data.dataset import Dataset
 from fsdash.errors import InputError
 from fsdash.ingest.columns.classes import class_key, final_class, label_cells
 from fsdash.ingest.columns.events import EVENT_IS
-from fsdash.ingest.columns.labels import amounts, new_survival
+from fsdash.ingest.columns.labels import new_survival
 from fsdash.ingest.columns.profile import profile_columns
 from fsdash.ingest.columns.roles import coded_as
 from fsdash.ingest.columns.structure import take_logarithms
@@ -105,7 +105,7 @@ def _label_column(table: Table, options: LoadOptions, like: Dataset) -> int | No
 
 
 def _amounts(table: Table, column: int, like: Dataset) -> np.ndarray | None:
-    y = amounts(table, column)
+    y = table.values(column)
     if like.event is not None:
         if like.event not in table.names:
             return None

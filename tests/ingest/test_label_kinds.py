@@ -27,6 +27,7 @@ def features(random):
     ("values", "kind"),
     [
         (load_diabetes().target, "number"),
+        (np.repeat(np.arange(30) ** 2, 4), "number"),
         (RANDOM.normal(size=8), "number"),
         (RANDOM.integers(20, 80, 2000), "number"),
         (RANDOM.poisson(9, 4000) + 1, "number"),
@@ -60,6 +61,7 @@ def test_a_few_whole_numbers_are_classes_unless_changed(features):
 
 def test_copies_of_a_number_are_set_aside_and_a_strong_feature_stays(features, random):
     frame = features.assign(target=TIMES, logged=np.log1p(TIMES), cents=-100 * TIMES)
+    frame = frame.assign(band=pd.qcut(TIMES, 4, labels=list("wxyz")), high=1 * (np.median(TIMES) < TIMES))
     frame.loc[5, "cents"] = 3
     data = load_dataset(frame.assign(strong=TIMES + random.normal(0, 3, 80)))
     assert data.feature_names == [*FEATURES, "strong"]
@@ -136,3 +138,9 @@ def test_survival_from_a_label_file_with_a_test_file_and_new_rows(features, save
 def test_the_samples():
     kinds = [load_dataset(f"sample:{name}").kind for name in ("diabetes", "survival", "digits")]
     assert kinds == ["number", "survival", "classes"]
+
+
+def test_a_category_with_a_large_effect_on_a_number_stays(features, random):
+    treated = random.integers(2, size=80)
+    frame = features.assign(treated=treated, target=8 * treated + random.normal(size=80))
+    assert "treated" in load_dataset(frame).feature_names

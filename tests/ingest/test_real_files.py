@@ -16,7 +16,7 @@ READINGS = [
     ("winequality-red.csv", {}, 1599, 11, "quality", 6),
     ("horse-colic.data", {"label": "24"}, 300, 26, "column 24", [191, 109]),
     ("GSE7621_series_matrix.txt.gz", {}, 25, 54318, "characteristics", [16, 9]),
-    ("Alzheimer.xlsx", {"label": ALZHEIMER}, 197, 1552, ALZHEIMER, [109, 88]),
+    ("Alzheimer.xlsx", {"label": ALZHEIMER}, 197, 1542, ALZHEIMER, [109, 88]),
     ("CTG.xls", {"label": "NSP"}, 2126, 30, "NSP", [1655, 295, 176]),
     ("credit.g.arff", {}, 1000, 20, "class", [700, 300]),
     ("medical.arff", {"label": "Class-4-753_0"}, 978, 1449, "Class-4-753_0", [712, 266]),
@@ -56,6 +56,29 @@ def test_mice_are_grouped_and_the_parts_of_the_label_set_aside(public_data):
 def test_set_aside(public_data, name, options, excluded, categories):
     data = load_dataset(public_data / "files" / name, **options)
     assert (set(data.excluded), len(data.categories)) == (excluded, categories)
+
+
+@pytest.mark.parametrize(
+    ("name", "rows"),
+    [
+        ("files/titanic.csv", 891),
+        ("files/CTG.xls", 2126),
+        ("tables/leaves.csv", 1907),
+        ("regression/yield.csv", 176),
+    ],
+)
+def test_independent_rows_are_neither_grouped_nor_left_out(public_data, name, rows):
+    data = load_dataset(public_data / name)
+    assert (data.n_rows, data.group) == (rows, None)
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "features"),
+    [("regression/pol.arff", "number", 26), ("survival/rhc.parquet", "survival", 53)],
+)
+def test_other_kinds_of_label(public_data, name, kind, features):
+    data = load_dataset(public_data / name)
+    assert (data.kind, data.n_features) == (kind, features)
 
 
 def test_a_table_without_labels_asks_for_them(public_data, read):

@@ -163,3 +163,9 @@ def test_made_up_rows_are_left_out_or_stay_with_their_original(width, random):
     assert 30 <= smote.class_counts[1] <= 33
     noisy = with_rows(real[source] + 0.03 * random.normal(size=(270, width)))
     assert_grouped(noisy, np.append(np.arange(330), source))
+
+
+def test_a_smooth_recording_is_not_taken_for_made_up_rows(random):
+    smooth = np.sin(np.linspace(0, 6, 300)[:, None] * random.uniform(0.5, 2, 6))
+    frame = pd.DataFrame(np.vstack([smooth, random.normal(size=(300, 6))]), columns=NOISE)
+    assert load_dataset(frame.assign(label=np.arange(600) // 300)).n_rows == 600

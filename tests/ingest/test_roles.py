@@ -123,7 +123,7 @@ def test_dates_that_read_two_ways_are_not_guessed(plain, random):
 
 
 def test_labels_are_unified_and_unlabelled_rows_counted(plain, save, read):
-    plain.loc[:5, "class"] = [" SICK ", "Well", None, "NA", "well\u00a0", "-"]
+    plain.loc[:5, "class"] = [" SICK ", "Well", None, "[Not Available]", "well\u00a0", "-"]
     reading = read(save(plain))
     assert reading.summary["classes"] == {"sick": 19, "well": 38}
     assert "Left out 3 rows with no label." in reading.dataset.notes

@@ -16,6 +16,10 @@ from fsdash.wording import counted, listing, suggestion
 
 _WHOLE = re.compile(r"\+?(-?\d+)(?:[.,]0*)?")
 _AS_NUMPY_WRITES = re.compile(r"-?\d\.\d+e[+-]\d\d")
+# As TCGA's clinical files and survey exports write a missing label.
+_NOT_GIVEN = re.compile(
+    r"\[(?:not .*|unknown|pending|discrepancy)\]|not (?:available|reported|collected|provided)", re.I
+)
 _INVISIBLE = dict.fromkeys(map(ord, "\0\u200b\ufeff"))
 
 
@@ -58,7 +62,7 @@ def label_cells(table: Table, column: int) -> np.ndarray:
     # A dash is a missing label, unless it is a class beside "+" or beside only one other.
     dash_is_missing = len(words) > 1 and "+" not in spellings
     cleaned = ["" if dash_is_missing and text in BLANK_MARKS else _plain(text) for text in spellings]
-    return np.array(cleaned, dtype=object)[index]
+    return np.array(["" if _NOT_GIVEN.fullmatch(text) else text for text in cleaned], dtype=object)[index]
 
 
 def group_cells(table: Table, column: int, part: Callable[[str], str] | None = None) -> np.ndarray:

@@ -15,7 +15,9 @@ from fsdash.wording import listing, suggestion
 # A data set says why it sets the event column aside, and new rows are coded by the list that follows.
 EVENT_IS = "the event, which happened where it is one of "
 _END_POINT = r"(?:os|pfs|dfs|rfs|dss|efs|dmfs|pfi|dfi|ttp|tte|(?:overall )?surv(?:ival)?)"
-_EVENT_WORD = r"(?:events?|death|dead|died|deceased|mortality|relapsed?|recurrence|progression|failure)"
+_EVENT_WORD = (
+    r"(?:events?|death|dead|died|deceased|mortality|relapsed?|recurr(?:ence|ed)|progress(?:ion|ed)|failure)"
+)
 _UNIT = r"(?:time|days?|weeks?|months?|years?|yrs|mos?|duration)"
 _FOLLOW_UP = r"(?:follow ?up|fu)"
 _TIME = re.compile(
@@ -26,7 +28,7 @@ _TIME = re.compile(
 )
 _EVENT = re.compile(
     rf"(?:(?:{_END_POINT}|{_FOLLOW_UP}|{_EVENT_WORD}|\w+ free survival|vital|is|has) ?)?"
-    rf"(?:{_EVENT_WORD}|status|stat|cens|censor(?:ed|ing|ship)?|cnsr|alive)"
+    rf"(?:{_EVENT_WORD}|status|stat|cens|censor(?:ed|ing|ship)?|cnsr|alive|observed)"
     rf"(?: (?:{_END_POINT}|observed|occurred|indicator|flag|status))?|{_END_POINT}|fstat|e"
 )
 _SAYS_NO_EVENT = re.compile(r"censor(?:ed|ing|ship)|cnsr|alive|survived", re.IGNORECASE)
@@ -109,7 +111,7 @@ def event_values(name: str, levels: list[str], chosen: list[str]) -> list[str]:
     if None in said.values():
         raise InputError(
             f"The event {name!r} holds {listing(levels)}. Say which of them mean that the event happened "
-            "(--event-value), or write it as 1, and 0 for a censored row."
+            "(the option event_values), or write it as 1, and 0 for a censored row."
         )
     answers = all(
         number(key) >= 0 or key in ("yes", "no", "y", "n", "true", "false", "t", "f") for key in keys

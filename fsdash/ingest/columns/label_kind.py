@@ -23,8 +23,8 @@ def propose_kind(values: np.ndarray) -> str:
 
 
 def _are_codes(levels: np.ndarray, counts: np.ndarray) -> bool:
-    """Many classes have equal sizes, or are numbered from 0 or 1 with sizes in no order."""
-    if counts.var() < 0.2 * counts.mean():
+    """Many classes have close numbers and equal sizes, or are numbered from 0 or 1 with sizes in no order."""
+    if counts.var() < 0.2 * counts.mean() and np.ptp(levels) < 3 * len(levels):
         return True
     if levels[0] not in (0, 1) or levels[-1] > 1.25 * len(levels):
         return False

@@ -49,16 +49,8 @@ def class_labels(table: Table, column: int, options: LoadOptions) -> Labels:
     return Labels("classes", y, y >= 0, notes, names, found)
 
 
-def amounts(table: Table, column: int) -> np.ndarray:
-    """A column's numbers, without the digits that storing them as float32 added."""
-    values = table.values(column)
-    with np.errstate(over="ignore"):
-        short = values.astype(np.float32)
-    return np.where(short == values, short.astype(str).astype(float), values)
-
-
 def number_labels(table: Table, column: int) -> Labels:
-    name, y = table.names[column], amounts(table, column)
+    name, y = table.names[column], table.values(column)
     known = ~np.isnan(y)
     words = [cell for cell in table.cells(column, ~known) if cell and not is_gap_among_numbers(cell)]
     some = listing(list(dict.fromkeys(words)), 3)

@@ -14,6 +14,7 @@ _FEWEST_ROWS, _MOST_ROWS, _MOST_CLASSES = 20, 20_000, 20
 _TRIED_ROWS, _NEIGHBOURS = 60, 30
 _STRAIGHT = -0.999  # the cosine of the angle at a row that lies between two others
 _CLOSE = 0.12  # of the usual distance between a class's rows
+_SMOOTH = 0.25  # of that distance, from one row to the next
 # Data of few dimensions shows both patterns by itself, but then it does in every class.
 _MANY, _HARDLY_ANY = 0.25, 0.02
 
@@ -24,6 +25,12 @@ def interpolated_rows(columns: Columns) -> np.ndarray:
     """Among `columns.rows`. They link their whole class, so no split can keep them from the test rows."""
     found = np.zeros(len(columns.rows), dtype=bool)
     for members, X in _suspect_classes(columns, _lie_between):
+        # A smooth recording is nearly straight too, but there each row is close to the next.
+        steps, apart = (
+            np.median(np.linalg.norm(X - np.roll(X, n, axis=0), axis=1)) for n in (1, len(X) // 3)
+        )
+        if steps < _SMOOTH * apart:
+            continue
         # Made-up rows crowd the real ones out of each other's neighbours, so the rest is tested again.
         while len(X) > 3 and (between := _lie_between(X, np.arange(len(X)))).any():
             found[members[between]] = True
@@ -54,6 +61,11 @@ def _suspect_classes(columns: Columns, test: Test) -> Iterator[tuple[np.ndarray,
     for code in np.unique(columns.y):
         if len(members := np.flatnonzero(columns.y == code)[:_MOST_ROWS]) >= _FEWEST_ROWS:
             X = columns.sample(columns.rows[members], numbers, _MOST_FEATURES).astype(float)
+            # Values that often repeat, such as zeros, put real rows on one line.
+            ordered, fifth = np.sort(X, axis=0), len(X) // 5
+            X = X[:, (ordered[fifth:] > ordered[:-fifth]).all(axis=0)]
+            if X.shape[1] < _FEWEST_FEATURES:
+                continue
             X = (X - X.mean(axis=0)) / np.maximum(X.std(axis=0), 1e-30)
             tried = np.random.default_rng(0).permutation(len(X))[:_TRIED_ROWS]
             classes.append((members, X, test(X, tried).mean()))

@@ -43,7 +43,7 @@ class Relatedness:
         if sizes[sizes > 1].sum() < len(codes) / 2:
             return False
         count, mixed, sure = self._purity(codes)
-        if mixed > _MOSTLY:
+        if mixed > (_MOSTLY if self._columns.profile.whole[column] else _TYPOS):
             return False
         even, unordered = sizes.var() < 0.2 * sizes.mean(), self._unordered(codes)
         if mixed > _TYPOS:
@@ -57,6 +57,8 @@ class Relatedness:
 
     def names_are_groups(self, codes: np.ndarray) -> bool:
         """For a part of the rows' names. No feature is lost by it, so either kind of evidence is enough."""
+        if (codes < 0).mean() > 0.1:
+            return False
         count, mixed, sure = self._purity(codes)
         return (
             (mixed <= _TYPOS and sure)

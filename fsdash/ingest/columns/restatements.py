@@ -8,9 +8,12 @@ from fsdash.ingest.columns.roles import FEATURES, Columns
 
 MARKER = "each class has one value of it"
 _FEWEST_ROWS_FOR_NUMBERS = 20
+_MOST_BANDS = 12
 
 
 def set_aside_restatements(columns: Columns, labels: Labels) -> None:
+    if labels.kind == "number":
+        _set_aside_ranges(columns, labels.y[columns.rows])
     y = labels.y[:, 1] if labels.kind == "survival" else labels.codes
     y = np.unique(y[columns.rows], return_inverse=True)[1]
     if not 0 < y.max() < len(y) / 3:
@@ -35,6 +38,20 @@ def set_aside_restatements(columns: Columns, labels: Labels) -> None:
             columns.assign(column, "ignored", "together with other columns, it restates the label")
     else:
         columns.flags |= dict.fromkeys(parts, MARKER)
+
+
+def _set_aside_ranges(columns: Columns, y: np.ndarray) -> None:
+    """A numeric label cut into bands. A category with a large effect leaves few rows near the cuts."""
+    order, margin = np.argsort(y, kind="stable"), max(2, len(y) // 20)
+    for column in columns.looked_at if len(y) >= 2 * _FEWEST_ROWS_FOR_NUMBERS else ():
+        if (codes := _codes(columns, column, _MOST_BANDS)) is None:
+            continue
+        cuts = np.flatnonzero(np.diff(codes[order]))
+        inner = cuts[(cuts >= margin) & (cuts < len(y) - margin - 1)]
+        if len(inner) and len(cuts) < len(np.unique(codes)) <= _MOST_BANDS:
+            around = y[order[inner + margin + 1]] - y[order[inner - margin]]
+            if np.median(around) < 0.6 * y.std():
+                columns.assign(column, "ignored", "it restates the label, as ranges")
 
 
 def _codes(columns: Columns, column: int, classes: int) -> np.ndarray | None:
