@@ -169,3 +169,9 @@ def test_a_smooth_recording_is_not_taken_for_made_up_rows(random):
     smooth = np.sin(np.linspace(0, 6, 300)[:, None] * random.uniform(0.5, 2, 6))
     frame = pd.DataFrame(np.vstack([smooth, random.normal(size=(300, 6))]), columns=NOISE)
     assert load_dataset(frame.assign(label=np.arange(600) // 300)).n_rows == 600
+
+
+def test_a_part_of_names_whose_rows_are_alike_is_the_group_whatever_their_labels():
+    frame, who = subjects([12] * 15)
+    frame = frame.assign(label=np.arange(180) % 3, file=[f"Q{w}_{row % 12}.wav" for row, w in enumerate(who)])
+    assert_grouped(load_dataset(frame), who)

@@ -57,20 +57,27 @@ def _suspect_classes(columns: Columns, test: Test) -> Iterator[tuple[np.ndarray,
     numbers = numbers[~profile.whole[numbers] & (profile.numbers[numbers] == len(columns.rows))]
     if columns.y is None or columns.y.max() >= _MOST_CLASSES or len(numbers) < _FEWEST_FEATURES:
         return
+    everyone = [np.flatnonzero(columns.y == code)[:_MOST_ROWS] for code in np.unique(columns.y)]
+    everyone = [members for members in everyone if len(members) >= _FEWEST_ROWS]
+    values = [columns.sample(columns.rows[members], numbers, _MOST_FEATURES) for members in everyone]
+    # Values that often repeat, such as zeros, put real rows on one line or one point.
+    continuous = np.all([_hardly_repeats(X) for X in values], axis=0)
+    if len(values) < 2 or continuous.sum() < max(_FEWEST_FEATURES, continuous.size / 2):
+        return
     classes = []
-    for code in np.unique(columns.y):
-        if len(members := np.flatnonzero(columns.y == code)[:_MOST_ROWS]) >= _FEWEST_ROWS:
-            X = columns.sample(columns.rows[members], numbers, _MOST_FEATURES).astype(float)
-            # Values that often repeat, such as zeros, put real rows on one line.
-            ordered, fifth = np.sort(X, axis=0), len(X) // 5
-            X = X[:, (ordered[fifth:] > ordered[:-fifth]).all(axis=0)]
-            if X.shape[1] < _FEWEST_FEATURES:
-                continue
-            X = (X - X.mean(axis=0)) / np.maximum(X.std(axis=0), 1e-30)
-            tried = np.random.default_rng(0).permutation(len(X))[:_TRIED_ROWS]
-            classes.append((members, X, test(X, tried).mean()))
+    for members, sample in zip(everyone, values, strict=True):
+        X = sample[:, continuous].astype(float)
+        X = (X - X.mean(axis=0)) / X.std(axis=0)
+        tried = np.random.default_rng(0).permutation(len(X))[:_TRIED_ROWS]
+        classes.append((members, X, test(X, tried).mean()))
     if any(share <= _HARDLY_ANY for *_, share in classes):
         yield from ((members, X) for members, X, share in classes if share >= _MANY)
+
+
+def _hardly_repeats(X: np.ndarray) -> np.ndarray:
+    """One flag a column: no value fills a fifth of it."""
+    ordered, fifth = np.sort(X, axis=0), len(X) // 5
+    return np.asarray((ordered[fifth:] > ordered[:-fifth]).all(axis=0))
 
 
 def _nearest(X: np.ndarray, rows: np.ndarray) -> np.ndarray:

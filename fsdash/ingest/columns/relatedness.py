@@ -60,11 +60,12 @@ class Relatedness:
         if (codes < 0).mean() > 0.1:
             return False
         count, mixed, sure = self._purity(codes)
-        return (
-            (mixed <= _TYPOS and sure)
-            or (_SEVERAL <= count <= len(codes) / 2 and self.alike(-1, codes))
-            or (mixed <= _TYPOS and self.alike(-1, codes))
-        )
+        if mixed <= _TYPOS:
+            return sure or self.alike(-1, codes)
+        # Subjects give about as many rows each, unlike the titles or surnames in people's names.
+        sizes = np.bincount(codes[codes >= 0])
+        even = sizes.max() <= 4 * np.median(sizes) and np.median(sizes) > 1
+        return bool(count >= _SEVERAL and even and self.alike(-1, codes))
 
     def can_split(self, codes: np.ndarray) -> bool:
         known = codes >= 0
