@@ -20,6 +20,7 @@ from fsdash.ingest.joins.second_file import number_around, read_matching
 from fsdash.ingest.names import hint
 from fsdash.ingest.options import LoadOptions
 from fsdash.ingest.readers.formats import TableSource
+from fsdash.ingest.table.precision import widened
 from fsdash.ingest.table.table import Table
 from fsdash.ingest.table.tidy import clear_infinities
 from fsdash.progress import Progress
@@ -28,7 +29,7 @@ from fsdash.wording import counted, listing
 
 @dataclass(frozen=True, eq=False)
 class NewRows:
-    X: np.ndarray  # float32, rows x the wanted features, coded as in the data set
+    X: np.ndarray  # rows x the wanted features, coded as in the data set
     row_ids: list[str]
     labels: list[str | None] | None  # classes, which may be new to the data set; None where the file has none
     notes: list[str]
@@ -77,6 +78,7 @@ def _features(table: Table, like: Dataset, features: list[str]) -> np.ndarray:
     rows = np.arange(table.n_rows)
     profile = profile_columns(table, rows)
     X = table.matrix(rows, columns)
+    X = widened(X) if like.X.dtype == np.float64 else X
     X[:, columns < 0] = 0
     for index, (name, column) in enumerate(zip(features, columns.tolist(), strict=True)):
         if column >= 0 and name in like.categories:

@@ -144,3 +144,9 @@ def test_a_category_with_a_large_effect_on_a_number_stays(features, random):
     treated = random.integers(2, size=80)
     frame = features.assign(treated=treated, target=8 * treated + random.normal(size=80))
     assert "treated" in load_dataset(frame).feature_names
+
+
+def test_a_test_file_keeps_its_digits(features, save):
+    frame = features.assign(a=(1e9 + features["a"]).round(3), target=(1e8 + TIMES).round(1))
+    data = load_dataset(save(frame[:60]), test=save(frame[60:], "test.csv"))
+    np.testing.assert_array_equal(np.column_stack([data.X, data.y]), frame)

@@ -11,6 +11,7 @@ from fsdash.ingest.names import numbered
 from fsdash.ingest.options import LoadOptions
 from fsdash.ingest.readers.formats import TableSource, read_table
 from fsdash.ingest.table.orientation import flip, runs_across
+from fsdash.ingest.table.precision import same_type, widened
 from fsdash.ingest.table.table import Table
 from fsdash.ingest.table.text_cells import TextCells
 from fsdash.ingest.table.tidy import clear_summary_rows
@@ -56,10 +57,11 @@ def append_rows(table: Table, test: Table) -> list[str]:
     place = test.positions()
     source = np.array([place.get(name, -1) for name in table.names])
     shared = np.flatnonzero(source >= 0)
-    added = np.full((test.n_rows, len(table.names)), 0 if test.omits_zeros else np.nan, dtype=np.float32)
-    added[:, shared] = test.matrix(np.arange(test.n_rows), source[shared])
+    values = test.values_of(np.arange(test.n_rows), source[shared])["X"]
+    added = np.full((test.n_rows, len(table.names)), 0 if test.omits_zeros else np.nan, dtype=values.dtype)
+    added[:, shared] = values
     words = test.words.recoded(test.words.codes[:, source[shared]]).placed(shared, len(table.names))
     table.words = TextCells.joined([table.words, words], axis=0)
-    table.annotations = np.vstack([table.annotations, added[:, table.width :]])
-    table.numbers = np.vstack([table.numbers, added[:, : table.width]])
+    table.annotations = np.vstack([table.annotations, widened(added[:, table.width :])])
+    table.numbers = np.vstack(same_type(table.numbers, added[:, : table.width]))
     return [] if test.omits_zeros else [table.names[column] for column in np.flatnonzero(source < 0)]
