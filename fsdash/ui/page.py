@@ -86,8 +86,10 @@ def require_ranking() -> Study:
     study = require_data()
     if study.result(steps.RANKING) is None:
         ranking = plans.tasks(steps.RANKING)
-        if not study.method.reads_baseline or study.has(steps.BASELINE):
-            jobs.ensure(study, ranking)
+        trains = study.method.reads_baseline and not study.has(steps.BASELINE)
+        # A ban needs a new baseline, and whoever made it has been through Train already.
+        if not trains or study.settings.banned:
+            jobs.ensure(study, plans.tasks(steps.BASELINE) * trains + ranking)
         if jobs.job_for(study, ranking[0]):
             text.notice("The features are being ranked. This page fills in when that is done.")
             st.stop()

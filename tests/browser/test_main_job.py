@@ -53,7 +53,7 @@ def test_from_a_sample_through_a_drag_to_compare_and_embed(page, server):
     assert not study_on(page, server).record.tested
 
     press(page, "Retrain and compare")
-    expect(page.locator(".fs-notice").first).to_contain_text(f"The top {k + 1} of 61 features reach 9")
+    expect(page.locator(".fs-notice").first).to_contain_text(f"The top {k + 1} of 60 features reach 9")
     page.get_by_role("tab", name="Confusion").click()
     expect(page.locator(f"{CHARTS} .heatmaplayer image")).to_have_count(2)
     press(page, "See the embedding")
