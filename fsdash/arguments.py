@@ -9,6 +9,7 @@ DATA_OPTIONS = (
     "label",
     "target",
     "event",
+    "event_values",
     "labels",
     "id",
     "join",
@@ -115,6 +116,13 @@ def _add_data_options(parser: argparse.ArgumentParser) -> None:
     data.add_argument("--label", metavar="COL", help="the label column's name, or its number from 1")
     data.add_argument("--target", choices=("classes", "number", "survival"), help="the kind of label")
     data.add_argument("--event", metavar="COL", help="for survival, the outcome; --label is then the time")
+    data.add_argument(
+        "--event-value",
+        dest="event_values",
+        metavar="VALUE",
+        action="append",
+        help="a value that means that the event happened (repeatable)",
+    )
     data.add_argument("--labels", metavar="FILE", help="a second file that holds the labels")
     data.add_argument("--id", metavar="COL", help="the label file's column of ids")
     data.add_argument("--join", choices=("id", "position"), help="how the label file's rows are matched")

@@ -77,7 +77,7 @@ with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
         st.button(
             label,
             key="switch",
-            on_click=saving(study.configure, method=plans.RIVAL, k=k),
+            on_click=saving(lambda: study.configure(method=plans.RIVAL, k=study.configure().settings.k or k)),
             icon=":material/swap_horiz:",
         )
 

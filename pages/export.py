@@ -18,7 +18,7 @@ if study is None or study.result(steps.RANKING) is None:
         else "The report, the tables and the model appear here once the features are ranked. Train first."
     )
     study_cards(study)
-    st.stop()
+    raise page.Finished
 
 compared = study.has(steps.COMPARISON)
 with actions:
@@ -31,7 +31,7 @@ if study.selection is None:
         "The exports appear here once k is chosen: by the validation curve, or by you on the Cutoff page."
     )
     study_cards(study)
-    st.stop()
+    raise page.Finished
 
 
 def report_card(study: Study) -> None:

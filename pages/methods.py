@@ -21,7 +21,7 @@ actions = page.header(
 )
 study = page.require_data()
 variants = {method: study.variant(method=method) for method in plans.methods_for(study)}
-finished = compared_methods(study)
+finished, drawn_k = compared_methods(study), study.settings.k
 ticked = st.pills(
     "Methods to compare",
     list(variants),
@@ -42,7 +42,8 @@ def save_settings(method: str, change: dict[str, Any]) -> None:
 
 
 def use(method: str, k: int) -> None:
-    used = at_k(study, method, k).settings
+    typed = study.configure().settings.k  # it may be newer than this button
+    used = at_k(study, method, k if typed == drawn_k else typed or k).settings
     frame.go("cutoff", study.configure(method=used.method, k=used.k, rule=used.rule))
 
 
@@ -81,7 +82,7 @@ left, right = st.columns([11, 9], gap="medium")
 with left:
     jobs.polling(study, draw_curves)
 if k is None:
-    st.stop()
+    raise page.Finished
 
 with right:
     most = min(count, *(variants[method].sweep().ks[-1] for method in shown or [study.method.id]))

@@ -12,7 +12,6 @@ from typing import Any
 
 import streamlit as st
 
-from fsdash.errors import InputError
 from fsdash.study import steps
 from fsdash.study.plans import Task
 from fsdash.study.study import Study
@@ -56,19 +55,12 @@ def _departure(study: Study | None) -> dict[str, str] | None:
     if departure and study and study.id == departure.study_id:
         if not study.has(steps.LOAD) and not jobs.last_failure(study):
             return None
-        if study.is_loaded and _started(study, departure):
+        ready = study.is_loaded and not session.split_problem(study)
+        if ready and (departure.plan is None or jobs.start(study, departure.plan(study))):
+            departure.plan = None
             return {"id": departure.id, "address": f"/{departure.page}?study={study.id}"}
     st.session_state.pop(_DEPARTURE, None)
     return None
-
-
-def _started(study: Study, departure: _Departure) -> bool:
-    try:
-        started = departure.plan is None or jobs.start(study, departure.plan(study))
-    except InputError:  # the rows cannot be split, which the page tells
-        return False
-    departure.plan = None
-    return started
 
 
 def answered_move() -> int:

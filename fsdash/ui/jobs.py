@@ -150,7 +150,9 @@ def _unfinished(study: Study) -> Job | None:
 
 
 def _holds(job: Job, study: Study, task: Task) -> bool:
-    if job.study.source.key != study.source.key or (task.step != steps.LOAD.id and not study.is_loaded):
+    if job.study.source.key != study.source.key:
+        return False
+    if task.step != steps.LOAD.id and (not study.is_loaded or session.split_problem(study)):
         return False
     own = (each for each in job.tasks if each.step == task.step)
     return any(each.key(job.study) == task.key(study) for each in own)

@@ -14,6 +14,10 @@ from fsdash.ui import frame, jobs, session, text
 from fsdash.ui.forms import saving
 
 
+class Finished(Exception):
+    """The page has nothing more to draw. Unlike `st.stop`, it lets the run end as any other does."""
+
+
 def path(page: str) -> str:
     return f"pages/{page}.py"
 
@@ -31,7 +35,7 @@ def header(title: str, purpose: str) -> DeltaGenerator:
     with st.container():
         for problem in filter(None, problems):
             text.notice(problem, "error")
-        if study:
+        if study and not session.split_problem(study):
             if stopped := jobs.last_stop(study):
                 text.notice(stopped)
             _offer_recompute(study)
@@ -79,6 +83,8 @@ def require_data() -> Study:
     study = session.current()
     if study is None or not study.is_loaded:
         _send_back("This page needs data. Load a file or a sample first.", "data", "Go to Data")
+    if problem := session.split_problem(study):
+        _send_back(problem, "data", "Go to Data")
     return study
 
 
@@ -92,7 +98,7 @@ def require_ranking() -> Study:
             jobs.ensure(study, plans.tasks(steps.BASELINE) * trains + ranking)
         if jobs.job_for(study, ranking[0]):
             text.notice("The features are being ranked. This page fills in when that is done.")
-            st.stop()
+            raise Finished
         _send_back(
             "This page needs a ranking of the features. Train the baseline first.", "train", "Go to Train"
         )
@@ -109,4 +115,4 @@ def _send_back(message: str, page: str, label: str) -> NoReturn:
         icon=":material/arrow_back:",
         query_params={"study": study.id} if study else None,
     )
-    st.stop()
+    raise Finished

@@ -91,6 +91,15 @@ def current() -> Study | None:
     return st.session_state.get(_STUDY)
 
 
+def split_problem(study: Study) -> str | None:
+    """Why the loaded rows cannot be split with the present settings. No result can then be looked up."""
+    try:
+        _ = study.is_loaded and study.split
+    except InputError as error:
+        return str(error)
+    return None
+
+
 def report(error: FsdashError) -> None:
     """Keep an error from a callback, for the top of the page."""
     st.session_state[_PROBLEM] = str(error), time.monotonic() + _REPORT_SECONDS

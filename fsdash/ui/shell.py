@@ -47,9 +47,17 @@ def draw() -> None:
     study = session.current()
     frame.draw(chosen.title, study)
     with st.sidebar:
-        _sidebar(study)
+        _summary(study)
+        if study:
+            jobs.panel(study)
     session.queue().warm_up()
-    chosen.run()
+    # A run that ends early keeps the last one's polls, which then draw where there is no page.
+    try:
+        chosen.run()
+    except page.Finished:
+        pass
+    except FsdashError as error:
+        show_error(error)
     session.redraw_if_damaged()
 
 
@@ -61,7 +69,7 @@ def show_error(error: Exception) -> bool:
     return True
 
 
-def _sidebar(study: Study | None) -> None:
+def _summary(study: Study | None) -> None:
     if study is None:
         text.caption("No study is open.")
         return
@@ -69,6 +77,8 @@ def _sidebar(study: Study | None) -> None:
         text.strong(shortened(study.name, 36))
         if study.is_loaded:
             text.caption(f"{study.dataset.n_rows:,} rows × {counted(study.dataset.n_features, 'feature')}")
+        if session.split_problem(study):
+            text.caption("The rows cannot be split")
+            return
         stages = (stage for step, stage in _STAGES if study.has(step))
         text.caption(next(stages, "Loaded: ready to train" if study.is_loaded else "Not loaded yet"))
-    jobs.panel(study)

@@ -1,5 +1,6 @@
 """What a page shows is what the study holds, also after a reload, and in a browser that runs behind."""
 
+import re
 import shutil
 
 import numpy as np
@@ -198,6 +199,7 @@ def test_the_kind_of_label_and_the_event_are_chosen(page, server, tmp_path):
     choose(page, "Label", "months")
     shows(page, Kind="Survival", Event_column="status")
     expect(page.locator(".js-plotly-plot .legend")).to_contain_text("Censored")
+    expect(page.get_by_role("combobox", name="Encoding")).to_have_value(re.compile("^Guessed: "))
     assert study_on(page, server).dataset.event == "status"
     choose(page, "Kind", "Number")
     expect(page.locator(".fs-finding")).to_contain_text("a number from")
@@ -228,6 +230,20 @@ def test_back_leaves_a_sample_and_a_failed_upload_leaves_no_study(page, server, 
     page.get_by_test_id("stSidebarCollapseButton").locator("button").click()
     opener = page.get_by_test_id("stExpandSidebarButton").bounding_box()
     assert page.get_by_role("heading", name="Data").bounding_box()["y"] >= opener["y"] + opener["height"]
+
+
+def test_a_study_downloads_under_its_whole_name_and_names_its_label_when_imported(
+    page, server, study, tmp_path
+):
+    study.rename("Pilot v1.2")
+    show(page, server, study, "export")
+    with page.expect_download() as started:
+        press(page, "Study file")
+    assert started.value.suggested_filename == "Pilot_v1.2-study.fsdash"
+    started.value.save_as(tmp_path / "sent.fsdash")
+    page.goto(server.url)
+    upload(page, tmp_path / "sent.fsdash")
+    expect(page.get_by_text("The label is “Stage”")).to_be_visible()
 
 
 def test_an_earlier_releases_study_says_so_until_it_is_recomputed(page, server):

@@ -110,11 +110,10 @@ def _join(study: Study, summary: Summary, options: LoadOptions) -> None:
     hint = "By position, the label file's first row belongs to the table's first row, and so on."
     _choice("Match the two files by", options.join, _JOINS, save_join, help=hint, width=190)
     if options.join != "position":
-        names = [*summary.get("label_file_columns", []), *summary.get("choices", [])]
         _choice(
             "Id column",
             options.id,
-            {name: name for name in names if name != summary.get("label")},
+            {name: name for name in summary.get("choices", []) if name != summary.get("label")},
             lambda name: study.change_options(id=name),
             help="Its name in the label file, in the table, or in both. Type one that is not listed.",
             accept_new_options=True,

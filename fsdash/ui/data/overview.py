@@ -7,7 +7,6 @@ from fsdash.charts.classes import MOST_CLASSES, balance_chart
 from fsdash.charts.label import label_histogram
 from fsdash.charts.theme import shortened
 from fsdash.data.dataset import Dataset
-from fsdash.errors import InputError
 from fsdash.extract.previews import skipped_items
 from fsdash.ingest.options import cautions_and_remarks
 from fsdash.jobs.tickets import Job
@@ -15,7 +14,7 @@ from fsdash.report.console import group_count, label_text
 from fsdash.study import plans, steps
 from fsdash.study.loading import extracted_file
 from fsdash.study.study import Study
-from fsdash.ui import jobs, page, text
+from fsdash.ui import jobs, page, session, text
 from fsdash.ui.chart import chart
 from fsdash.ui.data import columns, label, media, options, start
 from fsdash.ui.data.label import OUTDATED, Summary
@@ -32,12 +31,7 @@ def draw(study: Study, actions: DeltaGenerator) -> None:
     is_loaded, loaded = study.is_loaded, study.result(steps.LOAD)
     failure = None if loaded else jobs.last_failure(study)
     summary = _summary(study, loaded.summary if loaded else None)
-    problem = loaded.problem if loaded else None
-    if is_loaded:
-        try:
-            plans.for_cutoff(study)
-        except InputError as error:  # the rows cannot be split this way
-            problem = str(error)
+    problem = (loaded and loaded.problem) or session.split_problem(study)
     if (is_loaded or summary) and not problem and not failure:
         with actions:
             page.next_step("Run everything", "train", study, plans.for_everything, primary=False)
@@ -156,16 +150,14 @@ def _excluded(data: Dataset) -> None:
 
 
 def _split(study: Study) -> None:
-    if study.is_loaded:
-        try:
-            split = study.split
-        except InputError:
-            text.caption("The rows cannot be split with these settings.")
-        else:
-            parts = {"training": split.train, "validation": split.validation, "test": split.test}
-            sizes = ", ".join(f"{len(rows):,} {part}" for part, rows in parts.items() if len(rows))
-            text.strong(split.title if split.nested else f"{split.title}: {sizes}")
-            text.caption(split.reason)
+    if session.split_problem(study):
+        text.caption("The rows cannot be split with these settings.")
+    elif study.is_loaded:
+        split = study.split
+        parts = {"training": split.train, "validation": split.validation, "test": split.test}
+        sizes = ", ".join(f"{len(rows):,} {part}" for part, rows in parts.items() if len(rows))
+        text.strong(split.title if split.nested else f"{split.title}: {sizes}")
+        text.caption(split.reason)
     for names in (["scheme", "folds", "repeats"], ["train_rows", "test_rows"]):
         with st.container(horizontal=True):
             settings_form(study.settings.split, "split", lambda change: study.configure(split=change), names)

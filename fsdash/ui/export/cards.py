@@ -13,6 +13,7 @@ from fsdash.report.bundle import Export
 from fsdash.report.spreadsheets import FORMATS
 from fsdash.study import upkeep
 from fsdash.study.archive import SUFFIX
+from fsdash.study.library import own_name
 from fsdash.study.study import Study
 from fsdash.ui import jobs, session, text
 from fsdash.ui.forms import saving
@@ -41,7 +42,9 @@ def download(
     primary: bool = False,
 ) -> None:
     """The file is made when the button is pressed. Files that name each other are not `prefixed`."""
-    stem = re.sub(r"[^\w.-]+", "_", _EXTENSIONS.sub("", study.name))[:60].strip("_-.") or "fsdash"
+    renamed = study.source.path and study.name != own_name(Path(study.source.path))
+    title = study.name if renamed else _EXTENSIONS.sub("", study.name)
+    stem = re.sub(r"[^\w.-]+", "_", title)[:60].strip("_-.") or "fsdash"
     name = Path(export.name).name
     st.download_button(
         label,
