@@ -1,58 +1,89 @@
 """Pruning's linear order: elimination by ridge regression, shrunk as far as held-out rows allow.
 
 `X` is always rows x centred inputs. Shrinkage is counted for each row, so that 1 acts as noise of variance 1 on
-every input. Infinite shrinkage scores one feature at a time.
+every input.
 """
 
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
-from scipy.linalg import cho_factor, cho_solve
+from scipy.linalg.lapack import dposv
 
 from fsdash.methods.ranking import TrainingData
 from fsdash.methods.reduction import even_sample, one_column_each
 from fsdash.methods.subset_model import SIZES, standard_error
 from fsdash.progress import Progress
 
-_SHRINKAGES = (math.inf, 2.0, 0.2, 0.01)  # from the least flexible
-_MOST_FEATURES = 1_000  # the rest keep their order of one feature at a time
+SHRINKAGE = 1.5  # where it is not chosen
+SCREENED = 1_000  # features
+MOST_SQUARED = 600  # the most rows or inputs for repeated work that grows with their square
+_SHRINKAGES = (np.inf, 2.0, 0.2, 0.01)  # the first scores one feature at a time
 _MOST_CHECKED_ROWS = 3_000
+_SHARED = 0.4  # a pattern across rows is half explained away at this part of the average pattern's strength
 
 
-def linear_order(data: TrainingData, progress: Progress) -> np.ndarray:
-    """The least flexible order whose held-out loss is within one standard error of the best."""
-    losses, sample = [], data.take(even_sample(data, _MOST_CHECKED_ROWS))
-    for outputs in _held_out_outputs(sample, progress):
-        # Only the choice of features is compared, so each model's outputs get their best scale.
-        agreement = np.maximum((outputs * sample.residuals).sum(axis=(1, 2), keepdims=True), 0)
-        outputs *= agreement / (np.square(outputs).sum(axis=(1, 2), keepdims=True) + 1e-9)
-        losses.append(np.square(outputs - sample.residuals).sum(axis=2).mean(axis=0))
-    excess = np.array(losses) - min(losses, key=np.mean)
-    chosen = np.argmax(excess.mean(axis=1) <= standard_error(excess, sample.split_groups))
-    return next(_orders(one_column_each(data), data.residuals, [_SHRINKAGES[chosen]], progress))
+def linear_order(data: TrainingData, scales: np.ndarray, progress: Progress) -> tuple[np.ndarray, float]:
+    """The most shrunk order whose held-out loss is within a standard error of the best.
+
+    Also the standard errors by which ridge regression leads one feature at a time.
+    """
+    sample = data.take(even_sample(data, _MOST_CHECKED_ROWS))
+    outputs = _held_out_outputs(sample, scales, progress)
+    # Only the choice of features is compared, so each model's outputs get their best scale.
+    agreement = np.maximum(np.einsum("abij,ij->ab", outputs, sample.residuals), 0)
+    outputs *= (agreement / (np.einsum("abij,abij->ab", outputs, outputs) + 1e-9))[:, :, None, None]
+    losses = np.square(outputs - sample.residuals).sum(axis=3).mean(axis=1)
+    excess = losses - min(losses, key=np.mean)
+    behind = excess.mean(axis=1) / standard_error(excess, sample.split_groups)
+    chosen = [_SHRINKAGES[np.argmax(behind <= 1)]]
+    return _orders(one_column_each(data), scales, data.residuals, chosen, progress)[0], float(behind[0])
+
+
+def shared_scales(X: np.ndarray, wideness: float) -> np.ndarray:
+    """Above 1 for an input that patterns common to many explain well, as such an input is mostly signal."""
+    unexplained = _solved(X @ X.T / X.shape[1], _SHARED, _SHARED * np.eye(len(X))) @ X
+    own = np.einsum("ij,ij->j", unexplained, X) / np.maximum(np.einsum("ij,ij->j", X, X), 1e-12)
+    own = np.maximum(own, 1e-3)
+    return (own / np.median(own)) ** np.float32(-0.75 * wideness)
 
 
 def ridge(X: np.ndarray, residuals: np.ndarray, shrinkage: float) -> np.ndarray:
     """Coefficients, inputs x outputs."""
     if X.shape[1] > len(X):
-        return X.T @ solved(X @ X.T, shrinkage * len(X), residuals)
-    return solved(X.T @ X, shrinkage * len(X), X.T @ residuals)
+        return X.T @ _solved(X @ X.T, shrinkage * len(X), residuals)
+    return _solved(X.T @ X, shrinkage * len(X), X.T @ residuals)
 
 
-def solved(gram: np.ndarray, diagonal: float, right: np.ndarray) -> np.ndarray:
+def screened(X: np.ndarray, residuals: np.ndarray, progress: Progress) -> np.ndarray:
+    """Every column, with the best `SCREENED` first: by ridge regression on few rows, or else each on its own."""
+    if len(X) > MOST_SQUARED:
+        return _strongest_first(X.T @ residuals)
+    order, count = np.arange(X.shape[1]), X.shape[1]
+    while count > SCREENED:
+        progress.check()
+        places = _strongest_first(ridge(X, residuals, SHRINKAGE))
+        order[:count], count = order[places], max(count // 2, SCREENED)
+        X = X.take(places[:count], axis=1)
+    return order
+
+
+def _solved(gram: np.ndarray, diagonal: float, right: np.ndarray) -> np.ndarray:
     matrix = gram.astype(np.float64)
     matrix.flat[:: len(matrix) + 1] += diagonal
-    factor = cho_factor(matrix.T, overwrite_a=True, check_finite=False)
-    return cho_solve(factor, right, check_finite=False).astype(np.float32)
+    return dposv(matrix.T, right, overwrite_a=True)[1].astype(np.float32)
 
 
-def _held_out_outputs(data: TrainingData, progress: Progress) -> np.ndarray:
+def _strongest_first(coefficients: np.ndarray) -> np.ndarray:
+    return np.argsort(-np.einsum("ij,ij->i", coefficients, coefficients), kind="stable")
+
+
+def _held_out_outputs(data: TrainingData, scales: np.ndarray, progress: Progress) -> np.ndarray:
     """Shrinkages x sizes x rows x outputs, from features that were ordered without the row."""
-    X, outputs = one_column_each(data), np.zeros((len(_SHRINKAGES), len(SIZES), *data.residuals.shape))
+    X = one_column_each(data)
+    outputs = np.zeros((len(_SHRINKAGES), len(SIZES), *data.residuals.shape), dtype=np.float32)
     for fitted, held in data.folds:
         rows, residuals = X[fitted], data.residuals[fitted] - data.residuals[fitted].mean(axis=0)
-        orders = _orders(rows, residuals, _SHRINKAGES, progress)
+        orders = _orders(rows, scales, residuals, _SHRINKAGES, progress)
         for by_size, shrinkage, order in zip(outputs, _SHRINKAGES, orders, strict=True):
             for output, size in zip(by_size, SIZES, strict=True):
                 top = order[:size]
@@ -61,21 +92,25 @@ def _held_out_outputs(data: TrainingData, progress: Progress) -> np.ndarray:
 
 
 def _orders(
-    X: np.ndarray, residuals: np.ndarray, shrinkages: Sequence[float], progress: Progress
-) -> Iterator[np.ndarray]:
-    products = X.T @ residuals
-    alone = np.argsort(-np.linalg.norm(products, axis=1), kind="stable")
-    top, gram = X[:, alone[:_MOST_FEATURES]], None
-    for shrinkage in shrinkages:
-        places, count = np.arange(len(alone)), top.shape[1]
-        while count > 1 and shrinkage < math.inf:
+    X: np.ndarray, scales: np.ndarray, residuals: np.ndarray, shrinkages: Sequence[float], progress: Progress
+) -> list[np.ndarray]:
+    orders = [_strongest_first(X.T @ residuals)] if np.inf in shrinkages else []
+    if len(orders) == len(shrinkages):
+        return orders
+    X = X * scales
+    start = screened(X, residuals, progress)
+    X = X.take(start[:SCREENED], axis=1)
+    gram, products = X.T @ X if len(X) > MOST_SQUARED else None, X.T @ residuals
+    for shrinkage in shrinkages[len(orders) :]:
+        places, count = np.arange(len(start)), X.shape[1]
+        while count > 1:
             progress.check()
             left = places[:count]
-            if count > len(X):
-                coefficients = ridge(top[:, left], residuals, shrinkage)
+            if gram is None:
+                coefficients = ridge(X.take(left, axis=1), residuals, shrinkage)
             else:
-                gram = top.T @ top if gram is None else gram
-                coefficients = solved(gram[left][:, left], shrinkage * len(X), products[alone[left]])
-            places[:count] = left[np.argsort(-np.linalg.norm(coefficients, axis=1), kind="stable")]
+                coefficients = _solved(gram[left].take(left, axis=1), shrinkage * len(X), products[left])
+            places[:count] = left[_strongest_first(coefficients)]
             count = int(count * (0.5 if count > 200 else 0.8))
-        yield alone[places]
+        orders.append(start[places])
+    return orders

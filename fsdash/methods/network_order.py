@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from fsdash.data.chunks import spans
-from fsdash.methods.linear import ridge, solved
-from fsdash.methods.ranking import TrainingData
+from fsdash.methods.linear import MOST_SQUARED, SCREENED, SHRINKAGE, ridge, screened
+from fsdash.methods.ranking import TrainingData, scores_from_order
 from fsdash.methods.reduction import summary
 from fsdash.network.forward import Layer
 from fsdash.network.model import Network
@@ -14,23 +14,20 @@ from fsdash.network.trainer import Trainer
 from fsdash.progress import Progress
 from fsdash.targets.classes import IMBALANCE_RATIO
 
-_FEW_ROWS = 500
 _LEAST_ROWS_TO_REPEAT = 5  # repeating a smaller class would only teach its noise
-_SCREENED = 1_000  # with few rows, ridge regression alone cuts down to this many features
-_MOST_SQUARED = 600  # the most rows or inputs for work that grows with their square
 _MANY, _FEW = 400, 100  # surviving features
-_MEASURED_ROWS = 1_000
+_MEASURED_ROWS = 2_000
+_MOST_STEPS = 600
 _PENALTY = 0.0125
 _ENOUGH_ROWS_EACH = 50
+_LONG = 200  # so from 100 rows a feature
 _MEMORY = 0.5  # the part of a feature's score that it carries into the next round
 _COPY_CREDIT = 0.8  # the part of a feature's strength that an exact copy is credited with
-_SHRINKAGE = 1.5
-_SHARED = 0.4  # a pattern across rows is half explained away at this part of the average pattern's strength
 
 
-def network_order(data: TrainingData, progress: Progress) -> np.ndarray:
-    """Every feature, best first."""
-    return np.array(_Pruning(data).order(progress))
+def network_order(data: TrainingData, scales: np.ndarray, progress: Progress) -> np.ndarray:
+    """Every feature, best first. `scales` has one number a feature."""
+    return np.array(_Pruning(data, scales).order(progress))
 
 
 class _Survivors:
@@ -67,26 +64,22 @@ class _Survivors:
 
 
 class _Pruning:
-    def __init__(self, data: TrainingData) -> None:
+    def __init__(self, data: TrainingData, scales: np.ndarray) -> None:
         self.data, self.left, self.y, self.residuals = data, _Survivors(data), data.y, data.residuals
-        rows = len(data.y)
-        self.wideness = data.n_features / (data.n_features + 2 * rows)  # from 0 to 1
-        self.scarce = rows <= min(_FEW_ROWS, data.n_features)
-        if self.scarce:
-            # An input that moves with many others is mostly signal, so it is scaled up.
-            own = own_variance(self.left.X)
-            self.left.X = self.left.X * (own / np.median(own)) ** np.float32(-0.75 * self.wideness)
+        if data.has_few_rows:
+            self.left.X = self.left.X * scales[self.left.source]
         if data.has_classes and len(repeated := _repeated_rows(data.y, data.seed)):
-            everything = np.append(np.arange(rows), repeated)
+            everything = np.append(np.arange(len(data.y)), repeated)
             self.left.X, self.y = self.left.X[everything], data.y[everything]
             self.residuals = self.residuals[everything] - self.residuals[everything].mean(axis=0)
         self.measured = np.random.default_rng(data.seed).permutation(len(self.y))[:_MEASURED_ROWS]
 
     def order(self, progress: Progress) -> list[int]:
         left = self.left
-        while self.scarce and (count := len(left.features)) > _SCREENED:
-            progress.update(0, f"Screening, {count:,} features left")
-            left.cut(self._linear_scores(), min(count // 2, count - _SCREENED))
+        if self.data.has_few_rows and (excess := len(left.features) - SCREENED) > 0:
+            scores = np.zeros(len(left.features))
+            np.maximum.at(scores, left.source, scores_from_order(screened(left.X, self.residuals, progress)))
+            left.cut(scores, excess)
         trainer = self._trainer()
         start, scores = len(left.features), np.zeros(len(left.features))
         while (count := len(left.features)) > 1:
@@ -94,7 +87,7 @@ class _Pruning:
             trainer.penalty = self._penalty(count)
             trainer.run(self._rates(count, first=count == start), progress)
             scores = _MEMORY * scores + self._scores(trainer.network.layers())
-            share = 0.25 if count > _MANY else 0.12 if count > _FEW or self.scarce else 0.08
+            share = 0.25 if count > _MANY else 0.12 if count > _FEW or self.data.has_few_rows else 0.08
             features, inputs = left.cut(scores, max(1, int(count * share)))
             scores = scores[features]
             trainer.keep_inputs(inputs)
@@ -102,9 +95,9 @@ class _Pruning:
 
     def _trainer(self) -> Trainer:
         data, X = self.data, self.left.X
-        sizes = [64 if self.wideness > 0.5 else 128, data.target.n_outputs]
+        sizes = [64 if self.data.wideness > 0.5 else 128, data.target.n_outputs]
         network = Network([slice(0, X.shape[1])], sizes, "relu", data.seed, data.device)
-        noise, smoothing = 0.35 + 0.3 * self.wideness * self.scarce, 0.1 * data.has_classes
+        noise, smoothing = 0.35 + 0.3 * self.data.wideness * self.data.has_few_rows, 0.1 * data.has_classes
         return Trainer(
             network,
             X,
@@ -122,19 +115,22 @@ class _Pruning:
         crowded = min(1, _FEW / count) ** 0.5
         # With many rows for each survivor, there is little overfitting left to prevent.
         needed = min(max(_ENOUGH_ROWS_EACH * count / len(self.data.y), 0.4), 1)
-        return _PENALTY * crowded * needed
+        # On a long, narrow table it would silence the inputs of an interaction before that is learnt.
+        return _PENALTY * crowded * needed * min(1, _LONG * self.data.wideness)
 
     def _rates(self, count: int, first: bool) -> np.ndarray:
         """One round's learning rates. Wide data gets fewer steps, as more would only fit its noise."""
-        plenty = (1 - self.wideness) ** 2
+        plenty = (1 - self.data.wideness) ** 2
         rate, steps = (0.005, 20 + 10 * plenty) if count <= _FEW else (0.003, 15 + 8 * plenty)
+        if first:  # many rows for each feature can show an interaction, which takes long to learn
+            steps = max(3 * steps, min(len(self.y) / count, _MOST_STEPS))
         # Ending at rest lets the weights, not the last batches, decide the cut.
-        return rate * np.minimum(1, np.linspace(2, 0, round(steps) * (3 if first else 1), endpoint=False))
+        return rate * np.minimum(1, np.linspace(2, 0, round(steps), endpoint=False))
 
     def _scores(self, layers: list[Layer]) -> np.ndarray:
         left, ((first, bias), (second, _)) = self.left, layers
         strength = np.linalg.norm(first.T * np.linalg.norm(second, axis=0), axis=1)
-        if len(left.features) > _FEW and len(strength) <= _MOST_SQUARED:
+        if len(left.features) > _FEW and len(strength) <= MOST_SQUARED:
             # While there is room, a redundant feature should outlast pure noise.
             excess = strength - strength.min()
             copied = copied_strength(left.X[self.measured], excess)
@@ -145,21 +141,11 @@ class _Pruning:
             X = left.X[self.measured]
             slopes = ((self.residuals[self.measured] @ second) * (X @ first.T + bias > 0)) @ first
             scores = (scores + left.pooled(np.maximum(np.einsum("ij,ij->j", slopes, X), 0))) / 2
-        if min(left.X.shape) > _MOST_SQUARED:
+        if min(left.X.shape) > MOST_SQUARED:
             return scores
-        ridge_weight = max(0.3, 0.7 * self.wideness**2)
-        return (1 - ridge_weight) * scores + ridge_weight * self._linear_scores()
-
-    def _linear_scores(self) -> np.ndarray:
-        coefficients = ridge(self.left.X, self.residuals, _SHRINKAGE)
-        return self.left.pooled(self.left.shares * np.square(coefficients).sum(axis=1))
-
-
-def own_variance(X: np.ndarray) -> np.ndarray:
-    """The share of each input that the patterns common to many inputs leave unexplained."""
-    unexplained = solved(X @ X.T / X.shape[1], _SHARED, _SHARED * np.eye(len(X))) @ X
-    shares = np.einsum("ij,ij->j", unexplained, X) / np.maximum(np.einsum("ij,ij->j", X, X), 1e-12)
-    return np.maximum(shares, 1e-3)
+        ridge_weight = max(0.3, 0.7 * self.data.wideness**2)
+        linear = left.pooled(left.shares * np.square(ridge(left.X, self.residuals, SHRINKAGE)).sum(axis=1))
+        return (1 - ridge_weight) * scores + ridge_weight * linear
 
 
 def copied_strength(X: np.ndarray, strength: np.ndarray) -> np.ndarray:

@@ -14,7 +14,8 @@ from fsdash.targets.classes import Classes
 from fsdash.validation import are_numbers
 
 _FOLDS = 5
-_FEW_ROWS = 5  # a class of fewer counts for less than the others
+_FEW_ROWS = 500
+_SMALL_CLASS = 5  # rows; a smaller one counts for less than the others
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -28,6 +29,15 @@ class TrainingData(TrainingRows):
         return int(self.source[-1]) + 1
 
     @property
+    def wideness(self) -> float:
+        """From 0, with many rows for each feature, to 1."""
+        return self.n_features / (self.n_features + 2 * len(self.y))
+
+    @property
+    def has_few_rows(self) -> bool:
+        return len(self.y) <= min(_FEW_ROWS, self.n_features)
+
+    @property
     def has_classes(self) -> bool:
         return isinstance(self.target, Classes)
 
@@ -35,7 +45,7 @@ class TrainingData(TrainingRows):
     def residuals(self) -> np.ndarray:
         """The label as centred numbers of about unit variance, so that a rare class counts too."""
         residuals = self.target.residuals(self.y)
-        return residuals / np.sqrt(residuals.var(axis=0) + _FEW_ROWS / len(residuals))
+        return residuals / np.sqrt(residuals.var(axis=0) + _SMALL_CLASS / len(residuals))
 
     @property
     def response(self) -> np.ndarray:

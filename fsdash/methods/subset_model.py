@@ -41,11 +41,9 @@ class SubsetModel:
 
     def losses(self, features: Features) -> np.ndarray:
         """Each row's squared error when it is held out."""
+        if not len(features):
+            return np.square(self._residuals).sum(axis=1)
         return self._losses(features, *self._smoothness)
-
-    def explained(self, features: Features) -> float:
-        """The share of the label's variation."""
-        return float(1 - self.losses(features).sum() / (np.square(self._residuals).sum() or 1))
 
     def _losses(self, features: Features, sharpness: float, penalty: float) -> np.ndarray:
         self._progress.check()
@@ -89,4 +87,4 @@ def standard_error(values: np.ndarray, groups: np.ndarray | None) -> np.ndarray:
     if groups is not None:
         group = np.unique(groups, return_inverse=True)[1]
         squares = np.maximum(squares, [np.square(np.bincount(group, row)).sum() for row in centred])
-    return np.sqrt(squares) / values.shape[1]
+    return np.sqrt(squares) / values.shape[1] + 1e-9

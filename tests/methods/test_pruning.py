@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from fsdash.methods.linear import ridge
-from fsdash.methods.network_order import copied_strength, own_variance
+from fsdash.methods.linear import ridge, shared_scales
+from fsdash.methods.network_order import copied_strength
 
 
 def test_it_finds_an_interaction_that_no_single_column_shows(ranked):
@@ -52,11 +52,11 @@ def test_ridge_agrees_with_the_normal_equations_either_way_round(shape):
     assert ridge(X, targets, 1.5) == pytest.approx(coefficients, abs=1e-6)
 
 
-def test_inputs_that_move_together_have_less_of_their_own_and_share_strength():
+def test_inputs_that_move_together_are_scaled_up_and_share_strength():
     X = np.random.default_rng(0).normal(size=(80, 400))
     X[:, :50] = X[:, :1] + 0.2 * X[:, :50]
-    own, copied = own_variance(X), copied_strength(X, np.eye(400)[0])
-    assert own[:50].max() < own[50:].min() / 2
+    scales, copied = shared_scales(X, 1), copied_strength(X, np.eye(400)[0])
+    assert scales[:50].min() > 1.5 * scales[50:].max()
     assert copied[:50].min() > 0.8 > 0.3 > copied[50:].max()
 
 
