@@ -61,6 +61,17 @@ def test_exported_values_are_the_files_digit_for_digit(tmp_path, log, digits):
         pd.testing.assert_frame_equal(exported[list(source)], source, check_dtype=False, check_exact=True)
 
 
+def test_a_time_and_its_event_are_both_exported(tmp_path):
+    random = np.random.default_rng(0)
+    source = pd.DataFrame(random.random((60, 3)).round(3), columns=["a", "b", "time"]).assign(
+        event=[0, 1] * 30
+    )
+    study = Study.create(load_dataset(source), tmp_path / "study").configure(**awkward.QUICK, k=2)
+    reduced = reduced_table(study).to_pandas()
+    assert reduced.shape == reduced_shape(study)
+    pd.testing.assert_frame_equal(reduced[list(source)], source, check_dtype=False, check_exact=True)
+
+
 def test_the_ranking_lists_every_feature(study, out):
     ranking = pd.read_parquet(out / "ranking.parquet")
     assert sorted(ranking["Feature"]) == sorted(study.dataset.feature_names)

@@ -3,8 +3,12 @@
 import weakref
 
 import numpy as np
+import pandas as pd
 
 from fsdash.data.dataset import Dataset
+from fsdash.ingest.load import load_dataset
+from fsdash.study.storage.dataset_checks import check_dataset
+from fsdash.study.storage.file_checks import check_matrix_file
 from fsdash.study.storage.store import Store
 
 
@@ -35,3 +39,15 @@ def test_deleting_releases_the_matrix(tmp_path):
     mapped = weakref.ref(store.read_dataset(key))
     store.delete()
     assert mapped() is None
+
+
+def test_float64_codes_and_unlogged_values_are_stored_and_pass_the_import_checks(tmp_path):
+    values = np.exp(np.random.default_rng(0).normal(2, 3, size=60))
+    frame = pd.DataFrame({"a": values, "b": [1, 2, 3, -99] * 15, "label": ["p", "q", "q"] * 20})
+    store = stored(tmp_path)[0]
+    key = store.write_dataset(load_dataset(frame, log=True))
+    check_matrix_file(store.data_path(key, ".npy"))
+    check_dataset(store.data_path(key, ".npy"), store.data_path(key, ".npz"))
+    dataset = store.read_dataset(key)
+    assert (dataset.missing_codes, dataset.logged) == ({"b": [-99]}, ["a"])
+    np.testing.assert_array_equal(dataset.source_values([0])[0], values)
