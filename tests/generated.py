@@ -38,4 +38,11 @@ def planted_for(kind, rows=1200, columns=20, useful=3, seed=0):
         "number": 50 + 10 * (effect + 0.7 * random.normal(size=rows)),
         "survival": np.column_stack([np.minimum(time, censoring).round(2), time <= censoring]),
     }[kind]
-    return Dataset(X, y, [f"x{index}" for index in range(columns)], [], kind=kind)
+    return Dataset(
+        X,
+        y,
+        [f"x{index}" for index in range(columns)],
+        [],
+        kind=kind,
+        event="event" if kind == "survival" else None,
+    )

@@ -128,18 +128,37 @@ def eval_rows_of(folds: Sequence[Fold]) -> np.ndarray:
     return np.concatenate([fold.eval_rows for fold in folds])
 
 
+def sample_of(dataset: Dataset, rows: np.ndarray, most: int | None, seed: int) -> np.ndarray:
+    return (
+        rows if most is None or len(rows) <= most else sample_rows(_strata(dataset, rows), rows, most, seed)
+    )
+
+
+def divide(
+    dataset: Dataset, rows: np.ndarray, shares: Sequence[float], seed: int | list[int]
+) -> list[np.ndarray]:
+    return stratified_split(_strata(dataset, rows), dataset.split_groups, rows, shares, seed)
+
+
+def _strata(dataset: Dataset, rows: np.ndarray) -> np.ndarray:
+    """An entry for every row, from these rows alone: test rows must not move the edges of a number's strata."""
+    strata = np.zeros(dataset.n_rows, dtype=np.int64)
+    strata[rows] = dataset.target.strata(dataset.y[rows])
+    return strata
+
+
 def make_split(dataset: Dataset, settings: SplitSettings, seed: int) -> Split:
-    everything = sample_rows(dataset.strata, np.arange(dataset.n_rows), settings.train_rows, seed)
+    everything = sample_of(dataset, np.arange(dataset.n_rows), settings.train_rows, seed)
     (train, validation, test), origin, fixed = _held_out(dataset, seed)
     train, test = (
-        sample_rows(dataset.strata, rows, most, seed)
+        sample_of(dataset, rows, most, seed)
         for rows, most in ((train, settings.train_rows), (test, settings.test_rows))
     )
     lacking = shortfall(dataset, train, validation)
     if settings.scheme == "holdout" or (settings.scheme == "auto" and not lacking):
-        if not len(validation) or not len(test) or len(np.unique(dataset.strata[train])) < 2:
+        if not len(validation) or not len(test) or len(np.unique(dataset.y[train], axis=0)) < 2:
             raise InputError(
-                "The rows cannot fill a training part with two classes, a validation part and a test part. "
+                "The rows cannot fill a training part with two different labels, a validation part and a test part. "
                 "Use cross-validation, or add rows."
             )
         return Split(train, validation, test, [], f"{origin} {grouping(dataset)}".strip())
@@ -184,9 +203,7 @@ def make_folds(dataset: Dataset, rows: np.ndarray, settings: SplitSettings, seed
     return [
         Fold(f"{repeat}.{index}", np.setdiff1d(rows, held), held, repeat)
         for repeat in range(settings.repeats or (2 if len(rows) < _ROWS_FOR_ONE_ROUND else 1))
-        for index, held in enumerate(
-            stratified_split(dataset.strata, dataset.split_groups, rows, shares, [seed, repeat])
-        )
+        for index, held in enumerate(divide(dataset, rows, shares, [seed, repeat]))
         if len(held)
     ]
 
@@ -200,7 +217,7 @@ def _held_out(dataset: Dataset, seed: int) -> tuple[list[np.ndarray], str, bool]
         _require_splittable(dataset, np.union1d(train, validation))
         if len(validation):
             return [train, validation, test], "The file's own split.", True
-        parts = stratified_split(dataset.strata, dataset.split_groups, train, SHARES[:2], seed)
+        parts = divide(dataset, train, SHARES[:2], seed)
         return [*parts, test], "The file's own test rows; an eighth of the rest validates.", True
     if dataset.times is not None:
         parts = past_and_future(dataset.times, dataset.split_groups)
@@ -208,7 +225,7 @@ def _held_out(dataset: Dataset, seed: int) -> tuple[list[np.ndarray], str, bool]
     rows = np.arange(dataset.n_rows)
     _require_splittable(dataset, rows)
     return (
-        stratified_split(dataset.strata, dataset.split_groups, rows, SHARES, seed),
+        divide(dataset, rows, SHARES, seed),
         "A stratified 70/10/20 split.",
         False,
     )
@@ -235,9 +252,8 @@ def shortfall(
 ) -> str:
     if len(validation) < LEAST_VALIDATION_ROWS:
         return f"A single validation part would hold only {len(validation)} of the rows"
-    rarest = np.bincount(dataset.strata[validation], minlength=dataset.strata.max() + 1)[
-        np.unique(dataset.strata[train])
-    ].min()
+    strata = _strata(dataset, np.union1d(train, validation))
+    rarest = np.bincount(strata[validation], minlength=strata.max() + 1)[np.unique(strata[train])].min()
     if rarest < LEAST_VALIDATION_ROWS_A_CLASS:
         return f"A single validation part would hold only {rarest} of the smallest class"
     if dataset.split_groups is not None:
@@ -250,8 +266,9 @@ def shortfall(
 
 def _groups_by_class(dataset: Dataset, rows: np.ndarray) -> np.ndarray:
     groups = rows if dataset.split_groups is None else dataset.split_groups[rows]
-    pairs = np.unique(groups * (dataset.strata.max() + 1) + dataset.strata[rows])
-    return np.bincount(pairs % (dataset.strata.max() + 1), minlength=dataset.strata.max() + 1)
+    strata = dataset.target.strata(dataset.y[rows])
+    count = max(dataset.n_classes, strata.max(initial=0) + 1)
+    return np.bincount(np.unique(groups * count + strata) % count, minlength=count)
 
 
 def _require_splittable(dataset: Dataset, rows: np.ndarray) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 from fsdash.data.dataset import Dataset
 from fsdash.data.split import Fold, Split, SplitSettings, eval_rows_of, make_folds
 from fsdash.evaluation.folds import Experiment
+from fsdash.evaluation.nested_cv import chosen_k
 from fsdash.evaluation.pipeline import FoldPipeline
 from fsdash.evaluation.sweep import measured_ks, score_curve, sweep_fold
 from fsdash.progress import Progress
@@ -72,14 +73,12 @@ def _procedure(
     if shuffle:
         dataset = replace(dataset, y=shuffled_labels(dataset, rows, [whole.seed, shuffle]))
     folds = make_folds(dataset, rows, _FOLDS, whole.seed) if split.folds else split.validation_folds
-    parts, evidence = [], []
-    for fold in folds:
-        parts.append(sweep_fold(ks, pipeline := FoldPipeline(dataset, fold, config), progress))
-        evidence.append(pipeline.evidence(progress))
+    pipelines = [FoldPipeline(dataset, fold, config) for fold in folds]
+    parts = [sweep_fold(ks, pipeline, progress) for pipeline in pipelines]
     experiment = Experiment(dataset, split, config)
     experiment.measure = dataset.target.signal_measure
     curve = score_curve(experiment, ks, eval_rows_of(folds), parts)
-    k = round(np.median([config.rule.select(replace(each, curve=curve)).k for each in evidence]))
+    k = round(np.median([chosen_k(curve, pipeline, progress) for pipeline in pipelines]))
     return k, curve.at(k).score
 
 

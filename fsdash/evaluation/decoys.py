@@ -5,8 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from fsdash.data.dataset import Dataset
-from fsdash.data.split import NO_ROWS, Fold
-from fsdash.data.stratify import sample_rows
+from fsdash.data.split import NO_ROWS, Fold, sample_of
 from fsdash.evaluation.pipeline import FitConfig, FoldPipeline
 from fsdash.parallel.tasks import run_tasks
 from fsdash.progress import Progress
@@ -18,7 +17,7 @@ _MOST_CELLS, _LEAST_ROWS = 1 << 24, 1_000
 def rank_with_decoys(pipeline: FoldPipeline, progress: Progress) -> Decoys:
     dataset, features = pipeline.dataset, pipeline.candidates
     most = max(_LEAST_ROWS, _MOST_CELLS // len(features))
-    rows = sample_rows(dataset.strata, pipeline.fold.train, most, pipeline.seed)
+    rows = sample_of(dataset, pipeline.fold.train, most, pipeline.seed)
     config = replace(pipeline.config, seed=pipeline.seed, pinned=(), banned=(), blocks=None)
     ahead = np.zeros(len(features))
     tasks = run_tasks(

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from fsdash.data.dataset import Dataset
-from fsdash.data.stratify import sample_rows
+from fsdash.data.split import sample_of
 from fsdash.errors import InputError
 from fsdash.evaluation.folds import Experiment
 from fsdash.evaluation.pipeline import FoldPipeline
@@ -55,7 +55,7 @@ def embed(
         rows = rows[np.isin(dataset.y[rows], classes)]
     if len(rows) < _LEAST_ROWS:
         raise InputError(f"These classes have only {len(rows)} rows to draw. Choose more classes.")
-    available, rows = len(rows), sample_rows(dataset.strata, rows, MOST_ROWS, pipeline.seed)
+    available, rows = len(rows), sample_of(dataset, rows, MOST_ROWS, pipeline.seed)
     title, X = _view(pipeline, view, selection, rows)
     if not X.shape[1]:
         return Embedding(title, rows[:0], np.empty((0, 2)), None, available, held_out)

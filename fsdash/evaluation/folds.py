@@ -6,6 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
 
+import numpy as np
+
 from fsdash.data.dataset import Dataset
 from fsdash.data.split import Fold, Split
 from fsdash.evaluation.pipeline import FitConfig, FoldPipeline
@@ -13,6 +15,7 @@ from fsdash.methods.ranking import Ranking
 from fsdash.network.baseline import Baseline
 from fsdash.parallel.tasks import run_tasks
 from fsdash.progress import Progress
+from fsdash.targets.scoring import Scorer
 
 Result = TypeVar("Result")
 Work = Callable[[FoldPipeline, Progress], Result]
@@ -44,6 +47,12 @@ class Experiment:
     def measure(self) -> str:
         """What cutoffs and findings go by."""
         return self.dataset.target.main_measure(self.dataset.y[self.split.train])
+
+    def validation_scorer(self, rows: np.ndarray, resamples: int) -> Scorer:
+        """Outlying labels are clipped, so that no single row decides a choice."""
+        dataset, y = self.dataset, self.dataset.y.copy()
+        y[rows] = dataset.target.without_outliers(y[rows])
+        return dataset.target.scorer(y, dataset.split_groups, rows, resamples)
 
     def each(
         self, tasks: Sequence[tuple[Fold, Work[Result]]], progress: Progress, message: str

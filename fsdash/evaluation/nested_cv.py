@@ -6,11 +6,11 @@ from functools import partial
 import numpy as np
 
 from fsdash.data.dataset import Dataset
-from fsdash.data.split import NO_ROWS, SHARES, Fold, Split, SplitSettings, make_folds, shortfall
-from fsdash.data.stratify import stratified_split
+from fsdash.data.split import NO_ROWS, SHARES, Fold, Split, SplitSettings, divide, make_folds, shortfall
 from fsdash.evaluation.decoys import rank_with_decoys
 from fsdash.evaluation.folds import Experiment
 from fsdash.evaluation.pipeline import FitConfig, FoldPipeline
+from fsdash.evaluation.significance import with_significance
 from fsdash.evaluation.sweep import measured_ks, score_curve, sweep, sweep_fold
 from fsdash.progress import Progress
 from fsdash.selection.curve import Curve, are_ks
@@ -27,7 +27,7 @@ class NestedChoice:
 def validation_curve(dataset: Dataset, config: FitConfig, progress: Progress) -> Curve:
     """For callers whose rows are all training rows."""
     rows, shares = np.arange(dataset.n_rows), [SHARES[0], 1 - SHARES[0]]
-    train, validation = stratified_split(dataset.strata, dataset.split_groups, rows, shares, config.seed)
+    train, validation = divide(dataset, rows, shares, config.seed)
     split = Split(train, validation, NO_ROWS, [], "")
     if shortfall(dataset, train, validation):
         split = Split(
@@ -44,7 +44,7 @@ def nested_choice(experiment: Experiment, progress: Progress) -> NestedChoice:
 
 
 def chosen_k(curve: Curve | None, pipeline: FoldPipeline, progress: Progress) -> int:
-    rule = pipeline.config.rule
+    rule, curve = pipeline.config.rule, curve and with_significance(curve, pipeline, progress)
     decoys = rank_with_decoys(pipeline, progress) if rule.needs_decoys else None
     return rule.select(pipeline.evidence(progress.quiet(), curve, decoys)).k
 

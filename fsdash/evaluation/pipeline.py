@@ -11,8 +11,7 @@ import numpy as np
 
 from fsdash.data.dataset import Dataset
 from fsdash.data.preparation import Preparation, PreparationSettings
-from fsdash.data.split import MAIN, Fold
-from fsdash.data.stratify import sample_rows
+from fsdash.data.split import MAIN, Fold, sample_of
 from fsdash.data.training_rows import TrainingRows
 from fsdash.errors import InputError
 from fsdash.evaluation.blocks import rank_blocks
@@ -178,7 +177,7 @@ class FoldPipeline:
         sizes = np.bincount(self.preparation.source, minlength=self.dataset.n_features)[features]
         ends = np.cumsum([0, *sizes]).tolist()
         columns = [slice(ends[start], ends[min(stop, len(features))]) for start, stop in runs]
-        sample = sample_rows(self.dataset.strata, self.fold.train, MOST_SWEEP_ROWS, self.seed)
+        sample = sample_of(self.dataset, self.fold.train, MOST_SWEEP_ROWS, self.seed)
         rows, X = (
             self._training_rows(self.inputs(sample, features), sample),
             self.inputs(self.fold.eval_rows, features),

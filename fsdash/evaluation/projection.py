@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fsdash.data.stratify import sample_rows
+from fsdash.data.split import sample_of
 from fsdash.evaluation.pipeline import FoldPipeline, Inputs
 
 _MOST_ROWS = 20_000
@@ -14,7 +14,7 @@ def principal_components(pipeline: FoldPipeline, k: int) -> Inputs:
 
     if not k:
         return lambda rows: np.empty((len(rows), 0), dtype=np.float32)
-    X = pipeline.inputs(sample_rows(pipeline.dataset.strata, pipeline.fold.train, _MOST_ROWS, pipeline.seed))
+    X = pipeline.inputs(sample_of(pipeline.dataset, pipeline.fold.train, _MOST_ROWS, pipeline.seed))
     pca = PCA(max(1, min(k, len(X) - 1, X.shape[1])), copy=False, random_state=pipeline.seed % 2**32).fit(X)
     # One scale for all components keeps their proportions, at the size that standardised inputs have.
     scale = np.sqrt(pca.explained_variance_.mean())

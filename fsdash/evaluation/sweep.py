@@ -84,7 +84,7 @@ def sweep_fold(ks: list[int], pipeline: FoldPipeline, progress: Progress) -> Swe
 
 def score_curve(experiment: Experiment, ks: list[int], rows: np.ndarray, parts: Sequence[Swept]) -> Curve:
     """`rows` are those of all the parts, in turn."""
-    scorer, measure = experiment.dataset.scorer(rows, _RESAMPLES), experiment.measure
+    scorer, measure = experiment.validation_scorer(rows, _RESAMPLES), experiment.measure
     resampled = [scorer.score(measure, member) for member in np.hstack([part.outputs for part in parts])]
     scores, errors = [float(r[0]) for r in resampled], [scorer.error(measure, r) for r in resampled]
     sizes = [part.subset_k for part in parts if part.subset_k]
@@ -99,7 +99,7 @@ def reference(experiment: Experiment, progress: Progress) -> Reference:
     draws = 1 if len(folds) > 1 else _RANDOM_DRAWS
     tasks = [(fold, partial(_reference_fold, ks, draws)) for fold in folds]
     outputs = np.hstack(experiment.all(tasks, progress, "Scoring random columns"))
-    scorer = dataset.scorer(eval_rows_of(folds), 0)
+    scorer = experiment.validation_scorer(eval_rows_of(folds), 0)
     everything, *random = (float(scorer.score(experiment.measure, member)[0]) for member in outputs)
     pair = details_of(dataset, folds, outputs[0]).confused_pair if dataset.class_names else []
     return Reference(everything, ks, np.reshape(random, (draws, -1)).mean(axis=0).tolist(), pair)

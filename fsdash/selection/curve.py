@@ -1,6 +1,6 @@
 """Validation score against k."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +23,9 @@ class Curve:
     errors: list[float]  # one standard error
     margins: list[float]  # how far below the best each score may be, and still count as its equal
     subset: Point | None = None  # where the method picks one: each fold's own, with their mean size
+    significant: list[int] = field(
+        default_factory=list
+    )  # each k whose last feature clearly adds, in training
 
     def at(self, k: int) -> Point:
         """Interpolated on a log scale between the measured values of k."""

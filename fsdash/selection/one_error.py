@@ -1,4 +1,4 @@
-"""Keep the smallest measured k whose score is within one standard error of the best."""
+"""Keep the smallest measured k within one standard error of the best, and any significant features just after."""
 
 import numpy as np
 
@@ -8,4 +8,7 @@ from fsdash.selection.selection import Evidence
 def choose(evidence: Evidence) -> int:
     curve = evidence.curve
     assert curve is not None
-    return curve.ks[int(np.argmax(np.add(curve.scores, curve.margins) >= max(curve.scores)))]
+    k = curve.ks[int(np.argmax(np.add(curve.scores, curve.margins) >= max(curve.scores)))]
+    while k + 1 in curve.significant:
+        k += 1
+    return k

@@ -45,7 +45,8 @@ RULES = {
         Rule(
             "one_error",
             "Within 1 SE",
-            "the smallest whose validation score lay within one standard error of the best",
+            "the fewest that score within one standard error (SE) of the best k on validation rows, and any next "
+            "features that each add significantly on the training rows",
             needs_curve=True,
             citation="Breiman, Friedman, Olshen and Stone (1984). Classification and Regression Trees.",
         ),

@@ -17,6 +17,7 @@ from fsdash.evaluation.nested_cv import NestedChoice, nested_choice
 from fsdash.evaluation.panel import Panel, describe_panel
 from fsdash.evaluation.pipeline import FoldPipeline
 from fsdash.evaluation.predictor import Predictor, train_predictor
+from fsdash.evaluation.significance import with_significance
 from fsdash.evaluation.stability import Stability, stability
 from fsdash.evaluation.sweep import Reference, reference, sweep
 from fsdash.methods.ranking import Ranking
@@ -114,6 +115,11 @@ def _on_main(
     return experiment(study).all([(study.split.main, work)], progress, message)[0]
 
 
+def _curve(study: Snapshot, progress: Progress) -> Curve:
+    on_folds = experiment(study)
+    return with_significance(sweep(on_folds, progress), on_folds.main, progress)
+
+
 def _compare(study: Snapshot, progress: Progress) -> Comparison:
     nested = study.run(NESTED).ks if study.split.nested else None
     return compare(experiment(study), chosen(study), progress, nested)
@@ -173,7 +179,7 @@ RANKING = Step(
     ("method", "by_block"),
     lambda s: [BASELINE] if s.method.reads_baseline else [],
 )
-CURVE = Step("curve", "Score each k", Curve, _of_experiment(sweep), _RETRAINED, _ranked)
+CURVE = Step("curve", "Score each k", Curve, _curve, _RETRAINED, _ranked)
 REFERENCE = Step("reference", "Score random columns", Reference, _of_experiment(reference), _RETRAINED)
 DECOYS = Step(
     "decoys", "Rank beside decoys", Decoys, lambda s, p: rank_with_decoys(experiment(s).main, p), (), _ranked

@@ -85,19 +85,23 @@ class Number(Target):
         correlation = float(np.mean(x * self.encoded(y)[:, 0]))
         return f"a {'higher' if correlation >= 0 else 'lower'} label", correlation
 
+    def without_outliers(self, y: np.ndarray) -> np.ndarray:
+        low, high = np.quantile(y, 0.05, method="higher"), np.quantile(y, 0.95, method="lower")
+        return np.clip(y, low - _FENCE * (high - low), high + _FENCE * (high - low)) if high > low else y
+
     def scaling(self, y: np.ndarray) -> tuple[float, float]:
-        fenced = _fenced(y)
+        fenced = self.without_outliers(y)
         return float(fenced.mean()), float(fenced.std()) or 1.0
 
     def encoded(self, y: np.ndarray) -> np.ndarray:
         centre, scale = self.scaling(y)
-        return ((_fenced(y) - centre) / scale).astype(np.float32)[:, None]
+        return ((self.without_outliers(y) - centre) / scale).astype(np.float32)[:, None]
 
     def gradient(self, outputs: "Tensor", encoded: "Tensor") -> "Tensor":
         return outputs.sub_(encoded).clamp_(-_HUBER, _HUBER)
 
     def losses(self, y: np.ndarray, outputs: np.ndarray) -> np.ndarray:
-        return huber(_HUBER * self.scaling(y)[1], outputs[:, 0] - _fenced(y))
+        return huber(_HUBER * self.scaling(y)[1], outputs[:, 0] - self.without_outliers(y))
 
     def residuals(self, y: np.ndarray) -> np.ndarray:
         return self.encoded(y)
@@ -134,11 +138,6 @@ class _NumberScorer(Scorer):
         reach = self.widening * 1.96 * np.nanstd(np.log(np.maximum(size[1:], 1e-6 * size[0])))
         ends = size[0] * np.exp([-reach, reach])
         return Interval(float(scores[0]), *(1 - ends[::-1] if measure == "r2" else ends).tolist())
-
-
-def _fenced(y: np.ndarray) -> np.ndarray:
-    low, high = np.quantile(y, 0.05, method="higher"), np.quantile(y, 0.95, method="lower")
-    return np.clip(y, low - _FENCE * (high - low), high + _FENCE * (high - low)) if high > low else y
 
 
 def _standard_ranks(values: np.ndarray) -> np.ndarray:

@@ -130,7 +130,8 @@ class Scorer(Resampler, ABC):
 
     def margin(self, measure: str, best: np.ndarray, other: np.ndarray) -> float:
         """The best score's standard error, less what it shares with the other: a hard group is hard for both."""
-        return min(self.error(measure, np.append(best[0], (best - other)[1:])), self.error(measure, best))
+        whole, paired = self.error(measure, best), self.error(measure, np.append(best[0], (best - other)[1:]))
+        return min(whole, max(paired, whole * (self.n_groups / len(self._distinct)) ** 0.5))
 
     def interval(self, measure: str, scores: np.ndarray) -> Interval | None:
         return self.resampled_interval(scores, self.measures[measure].least, self.measures[measure].most)

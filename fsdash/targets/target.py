@@ -71,6 +71,9 @@ class Target(ABC):
 
     # Learning
 
+    def without_outliers(self, y: np.ndarray) -> np.ndarray:
+        return y
+
     def scaling(self, y: np.ndarray) -> tuple[float, float]:
         """The centre and the scale of the outputs. A network learns without them."""
         return 0.0, 1.0

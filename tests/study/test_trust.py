@@ -166,3 +166,15 @@ def test_clips_are_voted_on():
     )
     assert arm.details.clip_accuracy > 0.85 > 0.75 > arm.measures["accuracy"][0]
     assert arm.details.clip_confusion.sum() == 30
+
+
+def test_the_automatic_k_keeps_weak_effects_that_a_validation_part_cannot_see():
+    random, y = np.random.default_rng(0), np.arange(6000) % 2
+    X = random.normal(size=(6000, 30)) + 0.2 * np.outer(y, np.arange(30) < 8)
+    assert set(Study.create(dataset(X, y)).select()) == {f"x{index}" for index in range(8)}
+
+
+def test_few_subjects_are_cross_validated():
+    subject = np.arange(3000) // 100
+    study = Study.create(planted(3000, 4, group="subject", groups=subject.astype(str)))
+    assert len(study.split.folds) == 5
