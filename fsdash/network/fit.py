@@ -89,6 +89,7 @@ class _Run:
     def __init__(self, rows: TrainingRows, settings: NetworkSettings) -> None:
         self.rows, self.settings, self.scaling = rows, settings, rows.target.scaling(rows.y)
         self.width, self.batch, self.epochs = settings.sized(*rows.X.shape)
+        self.penalty = settings.penalty_for(len(rows.y))
         self.balanced = settings.balances(rows.target, rows.y)
 
     def stage(self, trained: Trained, epochs: int, progress: Progress) -> None:
@@ -101,12 +102,12 @@ class _Run:
             batch=self.batch,
             seed=rows.seed,
             dropout=settings.dropout,
-            penalty=settings.penalty,
+            penalty=self.penalty,
             balanced=self.balanced,
         )
         on_train = LossMonitor(rows.X, rows.y, _TRAIN_ROWS_CHECKED, self)
         on_validation = rows.early_stop and LossMonitor(*rows.early_stop, _VALIDATION_ROWS_CHECKED, self)
-        ceiling = _DIVERGED_RATIO * max(on_train.read(network, settings.penalty)[0], 1.0)
+        ceiling = _DIVERGED_RATIO * max(on_train.read(network, self.penalty)[0], 1.0)
         steps = math.ceil(len(rows.y) / self.batch)
         rates = np.full(epochs * steps, settings.learning_rate)
         if settings.schedule == "decay":
@@ -120,7 +121,7 @@ class _Run:
             finite = bool(network.weights.flat.sum().isfinite())  # also waits for a GPU to finish
             trained.seconds += time.perf_counter() - began
             trained.epochs += end - start
-            loss, score = on_train.read(network, settings.penalty)
+            loss, score = on_train.read(network, self.penalty)
             if not finite or not loss < ceiling:
                 raise TrainingError(
                     f"The network diverged in epoch {trained.epochs}: its loss rose to {loss:.3g}, so its weights "
@@ -129,7 +130,7 @@ class _Run:
             if not on_validation:
                 progress.update(end / epochs)
                 continue
-            validation_loss, validation_score = on_validation.read(network, settings.penalty)
+            validation_loss, validation_score = on_validation.read(network, self.penalty)
             point = (trained.epochs, loss, validation_loss, score, validation_score)
             for name, value in zip(trained.history, point, strict=True):
                 trained.history[name].append(round(value, 5))

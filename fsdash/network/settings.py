@@ -28,12 +28,14 @@ class NetworkSettings(Settings):
         high=100_000,
         kind=int,
     )
-    penalty: float = setting(
-        0.015,
+    penalty: float | None = setting(
+        None,
         "Group penalty",
-        "Pushes unneeded features' weights to zero, which sharpens the curve.",
+        "Pushes unneeded features' weights to zero, which sharpens the curve. Auto is higher on fewer rows.",
         low=0,
         high=1,
+        kind=float,
+        introduced=0.015,
     )
     activation: str = setting(
         "relu",
@@ -81,6 +83,10 @@ class NetworkSettings(Settings):
     def balances(self, target: Target, y: np.ndarray) -> bool:
         return self.class_weights == "balanced" or (self.class_weights == "auto" and target.is_imbalanced(y))
 
+    def penalty_for(self, rows: int) -> float:
+        """Auto follows the pull that noise has on a weight, which falls with the root of the rows."""
+        return round(min(max(0.75 / rows**0.5, 0.015), 0.05), 3) if self.penalty is None else self.penalty
+
     def sized(self, rows: int, inputs: int) -> tuple[int, int, int]:
         """Width, batch and epochs, with each "auto" filled in."""
         width = self.width or (256 if inputs <= 4_000 else 128 if inputs <= 10_000 else 64)
@@ -88,7 +94,7 @@ class NetworkSettings(Settings):
         steps_an_epoch = math.ceil(rows / batch)
         # Learning is counted in steps, not epochs. The penalty needs more of them to do its work;
         # without it, and at a high rate, many would only memorise a small table.
-        if self.penalty:
+        if self.penalty_for(rows):
             passes, least = 30, 600 if inputs <= 4_000 else 250
         else:
             passes, least = 20, 150 if self.learning_rate >= 0.01 else 250
