@@ -1,5 +1,8 @@
 """Clips to rows: decodes each, keeps a bounded sample of its trajectories, and runs several at once."""
 
+import ctypes
+import os
+import sys
 import threading
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
@@ -17,10 +20,19 @@ from fsdash.progress import Progress
 
 MAX_THREADS = 8
 PICTURE_TRACKS = 200
+_DECODER = {
+    "OPENCV_FFMPEG_LOGLEVEL": "-8",  # the list of skipped clips already carries its complaints
+    # FFmpeg goes by content, and would otherwise follow a playlist named clip.avi to other files.
+    "OPENCV_FFMPEG_CAPTURE_OPTIONS": "format_whitelist;avi,mov,matroska,mpeg,mpegts,mpegvideo,asf,flv,ogg,gif",
+}
 
 
 def clip_items(source: MediaFiles, names: list[str], settings: ClipSettings, progress: Progress) -> Items:
     """In the order of `names`. Only the calling thread touches `progress`."""
+    for name, default in _DECODER.items():
+        value = os.environ.setdefault(name, default)
+        if sys.platform == "win32":  # the decoder's C library has its own copy of the environment
+            ctypes.cdll.msvcrt._putenv(f"{name}={value}".encode())
     cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)
     done = np.zeros(len(names))
     abandoned = threading.Event()

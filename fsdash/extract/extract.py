@@ -1,7 +1,6 @@
 """A folder or zip of images or clips in, an NPZ data set out."""
 
 import importlib.util
-import os
 from collections import Counter
 from contextlib import closing
 from dataclasses import dataclass
@@ -29,11 +28,6 @@ SUFFIXES = {
     # Pillow cannot read HEIC, but photos from phones should be listed as skipped rather than overlooked.
     "images": "avif bmp gif heic heif jfif jp2 jpeg jpg pbm pgm png ppm tif tiff webp",
     "clips": "3gp avi flv gif m4v mkv mov mp4 mpeg mpg mts ogv webm wmv",
-}
-_DECODER = {
-    "OPENCV_FFMPEG_LOGLEVEL": "-8",  # the list of skipped clips already carries its complaints
-    # FFmpeg goes by content, and would otherwise follow a playlist named clip.avi to other files.
-    "OPENCV_FFMPEG_CAPTURE_OPTIONS": "format_whitelist;avi,mov,matroska,mpeg,mpegts,mpegvideo,asf,flv,ogg,gif",
 }
 
 
@@ -92,7 +86,6 @@ def _start(
     """The stream of results, and the arrays that describe its columns."""
     work = progress.part(0, 0.99)
     if isinstance(settings, ClipSettings):
-        os.environ.update(_DECODER | os.environ)  # on Windows, OpenCV reads them only as it is imported
         from fsdash.extract.clips import clip_items
 
         return clip_items(files, names, settings, work), {"feature_names": COLUMNS, "blocks": BLOCKS}
