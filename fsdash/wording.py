@@ -16,7 +16,7 @@ def suggestion(name: str, names: Sequence[str]) -> str:
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}" + ("" if count == 1 else "es" if noun.endswith("s") else "s")
+    return f"{count:,} {noun}" + ("" if count == 1 else "es" if noun.endswith(("s", "tch")) else "s")
 
 
 def spread(counts: Sequence[int]) -> str:

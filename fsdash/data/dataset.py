@@ -53,6 +53,9 @@ class Dataset:
     descriptions: dict[str, str] = field(default_factory=dict)  # feature name -> what the file says of it
     kind: str = "classes"  # of the label: one of TARGETS
     event: str | None = None  # for survival, the name of the column that says whether the event happened
+    event_values: list[str] = field(default_factory=list)  # those of its values that mean yes
+    batch: str | None = None
+    batches: np.ndarray | None = None  # text, one a row
     # Column -> the numbers that were read as missing values. An empty list: the user keeps them all.
     missing_codes: dict[str, list[float]] = field(default_factory=dict)
     unlogged_names: list[str] = field(default_factory=list)  # logged features that lost digits by it
@@ -73,7 +76,7 @@ class Dataset:
             raise InputError("The feature names do not match the matrix's columns.")
         if len(set(self.feature_names)) != self.n_features:
             raise InputError("Two features have the same name.")
-        by_row = (self.row_ids, self.groups, self.clips, self.parts, self.times)
+        by_row = (self.row_ids, self.groups, self.clips, self.batches, self.parts, self.times)
         if len(self.y) != self.n_rows or any(v is not None and v.shape != (self.n_rows,) for v in by_row):
             raise InputError(f"The matrix has {self.n_rows:,} rows, but its labels or ids do not.")
         if self.n_features == 0:

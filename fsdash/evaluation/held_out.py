@@ -53,13 +53,13 @@ class HeldOut:
 def held_out(experiment: Experiment, k: int, progress: Progress) -> HeldOut:
     folds, config = experiment.split.validation_folds, experiment.config
     outputs = experiment.all(
-        [(fold, partial(_outputs, k)) for fold in folds], progress, "Predicting held-out rows"
+        [(fold, partial(outputs_at, k)) for fold in folds], progress, "Predicting held-out rows"
     )
     target, y, settings = experiment.dataset.target, experiment.main.y, config.model_settings
     balanced = settings.balances(target, y) if hasattr(settings, "balances") else target.is_imbalanced(y)
     return HeldOut(eval_rows_of(folds), repeats_of(folds), np.vstack(outputs), balanced)
 
 
-def _outputs(k: int, pipeline: FoldPipeline, progress: Progress) -> np.ndarray:
+def outputs_at(k: int, pipeline: FoldPipeline, progress: Progress) -> np.ndarray:
     features = pipeline.evidence(progress.quiet()).cut(k).features
     return tested(pipeline, pipeline.inputs_of(features), progress).outputs

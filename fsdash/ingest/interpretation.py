@@ -1,6 +1,5 @@
 """From a table and the user's options to a data set, noting every problem on the way."""
 
-import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -10,9 +9,9 @@ import numpy as np
 from fsdash.data.dataset import TEST, TRAIN, Dataset
 from fsdash.data.split import latest_of_group, past_and_future
 from fsdash.errors import InputError
+from fsdash.ingest.columns.batches import find_batch
 from fsdash.ingest.columns.classes import group_cells
 from fsdash.ingest.columns.copies import COPIES, copied_rows, first_copies
-from fsdash.ingest.columns.events import EVENT_IS
 from fsdash.ingest.columns.flags import flag_features
 from fsdash.ingest.columns.groups import Groups
 from fsdash.ingest.columns.identifiers import filled_down
@@ -77,6 +76,9 @@ class Interpretation:
         self.times: np.ndarray | None = None
         with noting(problems):
             self._split_by_time(ruled_out)
+        self.batch: int | None = None
+        with noting(problems):
+            self._find_batch()
         if labels is not None:
             set_aside_restatements(self.columns, labels)
             if not options.no_group and all(by is None for by in (self.groups, self.clips, self.times)):
@@ -170,6 +172,14 @@ class Interpretation:
             kept = {c: (columns.roles[c], columns.reasons[c]) for c in columns.holder.values()}
             self.columns = Columns(self.table, kept | self._settled, past, self.labels, ruled_out)
 
+    def _find_batch(self) -> None:
+        self.batch = find_batch(self.columns)
+        if self.batch is not None and self.batch not in self._settled:
+            self.notes.append(
+                f"{self.table.names[self.batch]!r} is taken for the batch, so it is no feature. Results scores each "
+                "batch when it is left out."
+            )
+
     def _group_copies(self, labels: Labels) -> None:
         columns, rows = self.columns, self.columns.rows
         first = copied_rows(columns, near_copies(columns, first_copies(columns, rows)), labels.codes[rows])
@@ -193,7 +203,9 @@ class Interpretation:
             if role not in (*FEATURES, "label")
         }
         if self.label.event is not None:
-            excluded[table.names[self.label.event]] = EVENT_IS + json.dumps(self.labels.event_values)
+            excluded[table.names[self.label.event]] = (
+                f"the event, which happened where it is {listing(self.labels.event_values)}"
+            )
         if not len(features):
             some = "; ".join(f"{column!r}: {why}" for column, why in list(excluded.items())[:3])
             raise InputError(
@@ -216,6 +228,7 @@ class Interpretation:
             y=self.labels.y[rows],
             kind=self.labels.kind,
             event=None if self.label.event is None else table.names[self.label.event],
+            event_values=self.labels.event_values,
             feature_names=names,
             class_names=self.labels.class_names,
             name=name,
@@ -241,6 +254,12 @@ class Interpretation:
             fields["row_ids"] = _filled(table.cells(self.id_column, rows), rows)
         elif len(rows) < table.n_rows:
             fields["row_ids"] = _filled(np.full(len(rows), "", dtype=object), rows)
+        if self.batch is not None:
+            cells = group_cells(table, self.batch)[rows]
+            fields |= {
+                "batch": table.names[self.batch],
+                "batches": np.array([c[:200] or "(none)" for c in cells]),
+            }
         if self.clips is not None:
             fields |= {"clip": table.names[self.columns.holder["clip"]], "clips": self.clips}
         return fields

@@ -1,7 +1,6 @@
 """Reads another file's rows the way a data set's own were read, so that its model can be applied to them."""
 
 import dataclasses
-import json
 import re
 from dataclasses import dataclass
 
@@ -10,7 +9,6 @@ import numpy as np
 from fsdash.data.dataset import Dataset
 from fsdash.errors import InputError
 from fsdash.ingest.columns.classes import class_key, final_class, label_cells
-from fsdash.ingest.columns.events import EVENT_IS
 from fsdash.ingest.columns.labels import new_survival
 from fsdash.ingest.columns.profile import profile_columns
 from fsdash.ingest.columns.roles import coded_as
@@ -20,9 +18,8 @@ from fsdash.ingest.joins.second_file import number_around, read_matching
 from fsdash.ingest.names import hint
 from fsdash.ingest.options import LoadOptions
 from fsdash.ingest.readers.formats import TableSource
-from fsdash.ingest.table.precision import widened
+from fsdash.ingest.table.missing_codes import read_values_like
 from fsdash.ingest.table.table import Table
-from fsdash.ingest.table.tidy import clear_infinities
 from fsdash.progress import Progress
 from fsdash.wording import counted, listing
 
@@ -46,7 +43,7 @@ def read_new_rows(
         _check_numbering(table, like)
     if options.labels:
         join_labels(table, read_labels(options, progress), options, progress)
-    clear_infinities(table)
+    read_values_like(table, like)
     ids, label = _row_ids(table, like), _label_column(table, options, like)
     labels = _classes(table, label, options, like) if label is not None and like.class_names else None
     y = _amounts(table, label, like) if label is not None and not like.class_names else None
@@ -78,7 +75,6 @@ def _features(table: Table, like: Dataset, features: list[str]) -> np.ndarray:
     rows = np.arange(table.n_rows)
     profile = profile_columns(table, rows)
     X = table.matrix(rows, columns)
-    X = widened(X) if like.X.dtype == np.float64 else X
     X[:, columns < 0] = 0
     for index, (name, column) in enumerate(zip(features, columns.tolist(), strict=True)):
         if column >= 0 and name in like.categories:
@@ -113,7 +109,7 @@ def _amounts(table: Table, column: int, like: Dataset) -> np.ndarray | None:
             return None
         if (y < 0).any():
             raise InputError(f"The time {like.label!r} is negative in some rows. Correct them.")
-        y = new_survival(table, y, like.event, json.loads(like.excluded[like.event].removeprefix(EVENT_IS)))
+        y = new_survival(table, y, like.event, like.event_values)
     return None if np.isnan(y).all() else y
 
 

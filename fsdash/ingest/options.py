@@ -9,7 +9,20 @@ from typing import Any, Self
 from fsdash.errors import InputError
 
 # "feature" leaves the choice between "number" and "category" to the column's content.
-ROLES = ("feature", "number", "category", "label", "event", "group", "clip", "split", "time", "id", "ignored")
+ROLES = (
+    "feature",
+    "number",
+    "category",
+    "label",
+    "event",
+    "group",
+    "clip",
+    "batch",
+    "split",
+    "time",
+    "id",
+    "ignored",
+)
 KINDS = ("classes", "number", "survival")
 JOINS = ("id", "position")
 SEPARATORS = {"\t": "tabs", ";": "semicolons", "|": "bars", ",": "commas", " ": "spaces"}
@@ -37,6 +50,7 @@ class LoadOptions:
     test: str | None = None  # the path of a file of test rows
     group: str | None = None
     group_by_prefix: bool | None = None  # the group is the part of the id before its last separator
+    batch: str | None = None  # where or when each row was measured, such as its site
     no_group: bool = False
     drop: list[str] = field(default_factory=list)
     keep: list[str] = field(default_factory=list)  # features that every selection includes
@@ -52,7 +66,7 @@ class LoadOptions:
     merge_classes: dict[str, str] = field(default_factory=dict)  # class -> the class it joins
 
     def __post_init__(self) -> None:
-        columns = ("label", "event", "id", "group")
+        columns = ("label", "event", "id", "group", "batch")
         for name in (*columns, "labels", "test", "sheet", "separator", "decimal", "encoding"):
             if getattr(self, name) is not None:
                 object.__setattr__(self, name, _text(name, getattr(self, name)))
@@ -92,7 +106,9 @@ class LoadOptions:
         """Each column that is given a role, with that role. Later entries overrule earlier ones."""
         named = [(name, "feature") for name in self.keep if name not in self.roles]
         named += [*self.roles.items(), *((name, "ignored") for name in self.drop)]
-        return named + [(name, role) for role in ("group", "event", "label") if (name := getattr(self, role))]
+        return named + [
+            (name, role) for role in ("batch", "group", "event", "label") if (name := getattr(self, role))
+        ]
 
     def to_dict(self) -> dict[str, Any]:
         return dataclasses.asdict(self)

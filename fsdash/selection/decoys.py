@@ -18,8 +18,10 @@ class Decoys:
 
     @property
     def false_shares(self) -> np.ndarray:
-        """At each k from 1. One more decoy than was seen is counted, since the next shuffle might have it."""
-        return (self.ahead + 1 / SHUFFLES) / np.arange(1, len(self.ahead) + 1)
+        """At each k from 1. The mean of a few shuffles is rough, so its standard error and one more decoy are added."""
+        return (self.ahead + np.sqrt(self.ahead / SHUFFLES) + 1 / SHUFFLES) / np.arange(
+            1, len(self.ahead) + 1
+        )
 
     @property
     def first_rank(self) -> int:
@@ -30,4 +32,8 @@ class Decoys:
         return min(float(self.ahead[min(k, len(self.ahead)) - 1]), k) if k > 0 else 0.0
 
     def fits(self, dataset: Dataset) -> bool:
-        return 0 < self.ahead.size <= dataset.n_features and are_numbers(self.ahead, self.ahead.size)
+        return (
+            0 < self.ahead.size <= dataset.n_features
+            and are_numbers(self.ahead, self.ahead.size)
+            and self.ahead.min() >= 0
+        )

@@ -7,6 +7,7 @@ from typing import Any
 
 from fsdash.data.split import MAIN, Fold
 from fsdash.errors import InputError
+from fsdash.evaluation.batches import BatchCheck, check_batches
 from fsdash.evaluation.comparison import Comparison, compare
 from fsdash.evaluation.control import ShuffledControl, shuffled_control
 from fsdash.evaluation.decoys import rank_with_decoys
@@ -216,6 +217,14 @@ PANEL = _OnSelection(
     _RETRAINED,
     _ranked,
 )
+BATCHES = _OnSelection(
+    "batches",
+    "Leave out each batch",
+    BatchCheck,
+    lambda s, p: check_batches(experiment(s), chosen(s).k, s.run(HELD_OUT), p),
+    _RETRAINED,
+    lambda _: [RANKING, HELD_OUT],
+)
 PREDICTOR = _OnSelection(
     "model",
     "Train the final model",
@@ -245,6 +254,7 @@ _FITS: tuple[Step[Any], ...] = (
     COMPARISON,
     HELD_OUT,
     PANEL,
+    BATCHES,
     PREDICTOR,
     STABILITY,
     CONTROL,

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from fsdash.errors import InputError
 from fsdash.ingest.load import load_dataset
+from fsdash.ingest.new_rows import read_new_rows
 from fsdash.ingest.options import LoadOptions
 from fsdash.ingest.readers import delimited
 from fsdash.ingest.readers.formats import read_table
@@ -159,6 +160,17 @@ def test_a_test_file_has_the_training_rows_codes_and_decides_none(random, save):
     table = read_table(save(test[:2], "new.csv"), LoadOptions(), Progress())
     read_values_like(table, data)
     np.testing.assert_array_equal(table.numbers[:, :3], data.X[60:62])
+
+
+def test_second_files_keep_large_offsets_and_lose_codes(random, save):
+    frame = with_column(random, (1e9 + random.normal(size=70)).round(3))
+    frame.loc[::6, "a"] = -999
+    second = save(frame[60:], "second.csv")
+    data = load_dataset(save(frame[:60]), test=second)
+    wanted = frame[["a", "b", "m"]].replace(-999, np.nan)
+    np.testing.assert_array_equal(data.X, wanted)
+    new = read_new_rows(second, LoadOptions(), data, data.feature_names, Progress())
+    np.testing.assert_array_equal(new.X, wanted[60:])
 
 
 def test_a_column_that_is_mostly_error_text_is_numeric(random, save):

@@ -33,4 +33,4 @@ def test_a_stored_study_opens_whole(version, tmp_path):
     assert all(recipe.title in report for recipe in RECIPES.values())
     assert "Table IV" in report and "Table 5" in report
     if version == FORMAT:
-        assert set(stored) == set(steps.STEPS)
+        assert set(stored) == set(steps.STEPS) - {steps.BATCHES.id}  # its table has no batches

@@ -13,7 +13,7 @@ from fsdash.ingest.table.table import Table
 from fsdash.wording import listing, suggestion
 
 # A data set says why it sets the event column aside, and new rows are coded by the list that follows.
-EVENT_IS = "the event, which happened where it is one of "
+
 _END_POINT = r"(?:os|pfs|dfs|rfs|dss|efs|dmfs|pfi|dfi|ttp|tte|(?:overall )?surv(?:ival)?)"
 _EVENT_WORD = (
     r"(?:events?|death|dead|died|deceased|mortality|relapsed?|recurr(?:ence|ed)|progress(?:ion|ed)|failure)"

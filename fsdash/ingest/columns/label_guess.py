@@ -33,6 +33,12 @@ def guess_label(
     near = [c for c in range(len(table.names)) if c < 20 or c > last - 50 or wordy[c] or table.width < 200]
     has_a_role = {name for name, (role, _) in table.declared.items() if role != "ignored"}
     near = [c for c in near if c not in taken and table.names[c] not in has_a_role]
+    # Another tool's bookkeeping is a label only if it is named like one.
+    near = [
+        c
+        for c in near
+        if table.names[c] not in table.declared or hint(table.names[c]) in ("label", "outcome")
+    ]
     hints = {c: hint(table.names[c]) for c in reversed(near) if not (kind == "number" and wordy[c])}
     if "x" in map(str.lower, table.names):
         hints |= {column: None for column in hints if table.names[column].lower() == "y" and column < last}

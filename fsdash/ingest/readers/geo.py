@@ -71,5 +71,5 @@ def _describe_samples(table: Table, samples: list[str], lines: list[list[str]]) 
     given = table.attach(dict(zip(names, values, strict=True)))
     for name, (_, cells, is_characteristic) in zip(given, columns, strict=True):
         if is_characteristic and len(set(cells)) <= len(cells) / 3:
-            table.declared[name] = ("label", "the first characteristic that sorts the samples into classes")
+            table.declared[name] = ("label", "a guess: the first characteristic with a few classes")
             return
