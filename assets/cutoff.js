@@ -115,7 +115,7 @@ class Cutoff {
 
   showUnchosen(typing) {
     Object.assign(this.handle.style, { top: "8px", bottom: "46px", left: `${this.axis?._offset}px` });
-    this.dropped.style.height = 0;
+    this.dropped.style.height = this.slider.value = 0;
     this.handle.ariaValueNow = this.shown = null;
     this.handle.firstElementChild.textContent = "◂ ? ▸";
     if (!typing) this.typed.value = "";

@@ -133,7 +133,7 @@ def _encoding(study: Study, summary: Summary, options: LoadOptions, **more: Any)
         "Encoding",
         options.encoding,
         {name: name for name in _ENCODINGS},
-        _relaying(study, "encoding"),
+        lambda name: study.change_options(encoding=name),
         f"Guessed: {guess}" if guess else _AUTOMATIC,
         help="If letters with accents look wrong in the preview, choose another, or type its name.",
         accept_new_options=True,
@@ -185,7 +185,7 @@ def _layout(study: Study, summary: Summary, options: LoadOptions) -> None:
     hint = "The number of the row that names the columns, or 0 if no row does."
     optional_number("Header row", "data header", options.header, _relaying(study, "header"), help=hint)
     marks = {".": "Point: 1,234.5", ",": "Comma: 1.234,5"}
-    _choice("Decimal mark", options.decimal, marks, _relaying(study, "decimal"))
+    _choice("Decimal mark", options.decimal, marks, lambda mark: study.change_options(decimal=mark))
     if summary.get("format") != "workbook":
         separators = {mark: name.title() for mark, name in SEPARATORS.items()}
         _choice("Separator", options.separator, separators, _relaying(study, "separator"))

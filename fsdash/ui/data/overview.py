@@ -119,7 +119,7 @@ def _tabs(study: Study, summary: Summary) -> None:
             _split(study)
         elif name == "Skipped files":
             st.dataframe({"File": list(skipped), "Why": list(skipped.values())}, hide_index=True)
-        elif not summary:
+        elif not summary and study.dataset.excluded:
             _excluded(study.dataset)
         elif name == "Columns" or aside:
             columns.editor(study, summary, None if name == "Columns" else aside, name)
