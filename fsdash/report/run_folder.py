@@ -115,8 +115,7 @@ def _locked(out: Path) -> Iterator[None]:
 def _remove_if_unused(out: Path, is_new: bool) -> None:
     if not (out / RECORD_FILE).exists():
         with suppress(OSError):
-            for lock in (_LOCK_FILE, LOCK_FILE):
-                (out / lock).unlink(missing_ok=True)
+            (out / _LOCK_FILE).unlink(missing_ok=True)
             if is_new:
                 out.rmdir()
 
@@ -132,7 +131,7 @@ def _require_room(out: Path, overwrite: bool) -> None:
 
 
 def _own_files(out: Path) -> set[Path]:
-    tops = [out / name for name in (RECORD_FILE, "data", "results") if (out / name).exists()]
+    tops = [out / name for name in (RECORD_FILE, LOCK_FILE, "data", "results") if (out / name).exists()]
     return {*tops, *(path for top in tops for path in top.glob("*"))}
 
 

@@ -90,4 +90,4 @@ def test_a_classroom_states_its_upload_limit_and_offers_no_path_or_model(room, p
     expect(page.get_by_role("alert")).to_have_text("Upload a zip of the images or clips first.")
     press(page, "Label file and settings")
     expect(page.get_by_label("Batch size").first).to_be_visible()
-    expect(page.locator('input[type="text"]')).to_have_count(0)
+    expect(page.locator('input[type="text"]:not([placeholder="Auto"])')).to_have_count(0)

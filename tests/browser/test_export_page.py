@@ -112,7 +112,7 @@ def test_names_stay_text_on_every_page(page, server, study):
                 open_tab(page, tab)
             if title == "Cutoff" and not tab:
                 page.get_by_test_id("stDataFrame").first.click(position={"x": 120, "y": 55})
-                expect(page.get_by_text("Closest stand-ins")).to_be_attached()
+                expect(page.get_by_text("Most correlated features")).to_be_attached()
             made = "img[src$=a], img[src$=b], img[src=x], a[href*='.invalid'], script:text('alert(1)'), u, i:text('y')"
             assert page.get_by_test_id("stApp").locator(made).count() == 0, (title, tab)
             seen += (text := page.get_by_test_id("stApp").text_content())
