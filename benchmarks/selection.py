@@ -36,21 +36,26 @@ class Suite:
     C: float = 3  # of the support vector machine that scores a selection; 0 for none
     trees: int = 30  # likewise for extra trees
     test_share: float = 0.3
+    methods: Sequence[str] = ("pruning",)
 
 
+_BOTH = ("pruning", "contribution")
 _ORDINARY = Suite(sets.ORDINARY, 8, ks=(3, 5, 10))
 _LARGE = Suite(sets.LARGE, 1, ("ANOVA", "lasso", "RFE", "Forest", "LightGBM"), (3, 5, 10))
 _NUMBERS = Suite(sets.NUMBERS, 3, ks=(5, 10, 20), trees=40)
 _SURVIVAL = Suite(sets.SURVIVAL, 8, ("ANOVA", "lasso", "abess"), (5, 10, 20))
 SUITES = {
-    "known": Suite(known_answers.TUNING, 20),
+    "known": Suite(known_answers.TUNING, 20, methods=_BOTH),
     "ordinary": _ORDINARY,
     "large": _LARGE,
-    "ten": Suite(sets.TEN, 3, (), (10, 30, 50), C=10, trees=60),
+    "ten": Suite(sets.TEN, 3, (), (10, 30, 50), C=10, trees=60, methods=_BOTH),
     "mnist": Suite({"mnist": sets.TEN["mnist"]}, 3, (), (20,), C=0, trees=50, test_share=0.2),
+    "speed": Suite(
+        {name: sets.TEN[name] for name in ("har", "mnist")}, 1, ("RFE", "Forest", "LightGBM"), (10,), C=0
+    ),
     "numbers": _NUMBERS,
     "survival": _SURVIVAL,
-    "known-held-out": Suite(known_answers.HELD_OUT, 8),
+    "known-held-out": Suite(known_answers.HELD_OUT, 8, methods=_BOTH),
     "ordinary-held-out": replace(_ORDINARY, sets=sets.ORDINARY_HELD_OUT, seeds=4),
     "large-held-out": replace(_LARGE, sets=sets.LARGE_HELD_OUT, seeds=2),
     "numbers-held-out": replace(_NUMBERS, sets=sets.NUMBERS_HELD_OUT),
@@ -62,7 +67,7 @@ def as_dataset(rows: Rows) -> Dataset:
     return Known(rows.X, rows.y, [], rows.kind).dataset()
 
 
-def test_score(suite: Suite, train: Rows, test: Rows, columns: np.ndarray, seed: int) -> float:
+def held_out_score(suite: Suite, train: Rows, test: Rows, columns: np.ndarray, seed: int) -> float:
     """Accuracy, R² or concordance in percent, averaged over the suite's models."""
     y, test_y, columns = train.y, test.y, np.sort(columns)
     if train.kind == "survival":
@@ -92,7 +97,9 @@ def measured(suite: Suite, source: Known | Rows, ranker: str, seed: int) -> dict
     seconds = time.process_time() - began
     if isinstance(source, Known):
         return {"score": 100 * source.recall(subsets[0]), "seconds": seconds}
-    by_k = {str(k): test_score(suite, train, test, kept, seed) for k, kept in zip(ks, subsets, strict=True)}
+    by_k = {
+        str(k): held_out_score(suite, train, test, kept, seed) for k, kept in zip(ks, subsets, strict=True)
+    }
     return {"score": np.mean([by_k[str(k)] for k in suite.ks]), "seconds": seconds, **by_k}
 
 
@@ -100,6 +107,10 @@ def results(name: str, options: argparse.Namespace) -> Iterator[dict]:
     suite, log = SUITES[name], options.resume
     lines = log.read_text().splitlines() if log and log.exists() else []
     finished = {tuple(record.values())[:4]: record for record in map(json.loads, lines)}
+    rankers = [
+        *(suite.methods if options.methods is None else options.methods),
+        *(suite.peers if options.peers is None else options.peers),
+    ]
     for set_name, load in suite.sets.items():
         if options.sets and set_name not in options.sets:
             continue
@@ -107,7 +118,7 @@ def results(name: str, options: argparse.Namespace) -> Iterator[dict]:
         if (not suite.ks and first.X.size >= _LARGE_TABLE) or set_name.startswith("triple"):
             count = max(1, count // 4)
         for seed in range(options.first_seed, options.first_seed + count):
-            for ranker in [*options.methods, *(suite.peers if options.peers is None else options.peers)]:
+            for ranker in rankers:
                 key = {"suite": name, "set": set_name, "seed": seed, "ranker": ranker}
                 record = finished.get(tuple(key.values()))
                 if record is None:
@@ -150,7 +161,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--suites", nargs="+", choices=SUITES, default=list(SUITES))
     parser.add_argument("--sets", nargs="+", help="only the sets with these names")
-    parser.add_argument("--methods", nargs="*", choices=RANKERS, default=["pruning", "contribution"])
+    parser.add_argument("--methods", nargs="*", choices=RANKERS, help="instead of each suite's own")
     parser.add_argument("--peers", nargs="*", choices=PEERS, help="instead of each suite's own")
     parser.add_argument("--seeds", type=int, help="how many tables or splits, instead of each suite's own")
     parser.add_argument("--first-seed", type=int, default=0, help="tune from 100 on, and report from 0")
@@ -159,7 +170,7 @@ def main() -> None:
     torch.set_num_threads(1)
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
         # Imports and other one-time costs are paid before any clock starts.
-        for method in options.methods:
+        for method in _BOTH:
             RANKERS[method](known_answers.TUNING["shift 60x20"](0).dataset(), [1], 0)
         for name in options.suites:
             if records := list(results(name, options)):

@@ -42,7 +42,7 @@ def linear_order(data: TrainingData, scales: np.ndarray, progress: Progress) -> 
 def shared_scales(X: np.ndarray, wideness: float) -> np.ndarray:
     """Above 1 for an input that patterns common to many explain well, as such an input is mostly signal."""
     unexplained = _solved(X @ X.T / X.shape[1], _SHARED, _SHARED * np.eye(len(X))) @ X
-    own = np.einsum("ij,ij->j", unexplained, X) / np.maximum(np.einsum("ij,ij->j", X, X), 1e-12)
+    own = (np.einsum("ij,ij->j", unexplained, X) + 1e-9) / (np.einsum("ij,ij->j", X, X) + 1e-9)
     own = np.maximum(own, 1e-3)
     return (own / np.median(own)) ** np.float32(-0.75 * wideness)
 

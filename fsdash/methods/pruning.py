@@ -7,6 +7,7 @@ import numpy as np
 from scipy.optimize import isotonic_regression
 from scipy.special import expit
 
+from fsdash.methods.leftovers import leftovers
 from fsdash.methods.linear import linear_order, shared_scales
 from fsdash.methods.network_order import network_order
 from fsdash.methods.ranking import Ranking, TrainingData, scores_from_order
@@ -29,9 +30,9 @@ def rank(data: TrainingData, settings: Settings, progress: Progress) -> Ranking:
     data, note = sampled(data, _MOST_ROWS, _MOST_CELLS)
     # NumPy's, SciPy's and torch's thread pools would fight over these short products.
     with explaining_memory(), one_thread():
-        scales = np.ones(data.n_features, dtype=np.float32)
+        columns, scales = one_column_each(data), np.ones(data.n_features, dtype=np.float32)
         if data.has_few_rows:
-            scales = shared_scales(one_column_each(data), data.wideness)
+            scales = shared_scales(columns, data.wideness)
         flexible = network_order(data, scales, progress.part(0, 0.5))
         progress.update(0.5, "Comparing with linear models")
         linear, ridge_lead = linear_order(data, scales, progress)
@@ -41,7 +42,11 @@ def rank(data: TrainingData, settings: Settings, progress: Progress) -> Ranking:
         weight = expit(_lead(model, flexible, linear) - 1 - 4 * data.wideness + min(ridge_lead / 2, 4))
         ranks = np.log(np.argsort([flexible, linear], axis=1) + 2)
         order = np.argsort(weight * ranks[0] + (1 - weight) * ranks[1], kind="stable")
-        order = _checked(model, order, (flexible, linear), progress.part(0.7, 0.95))
+        order, proven = _checked(model, order, (flexible, linear), progress.part(0.7, 0.95))
+        if proven < _PLACES:
+            first = order[:proven].tolist()
+            first += leftovers(columns[model.rows], model.errors(first), first, model.groups, progress)
+            order = np.array(list(dict.fromkeys(first + order.tolist())))
         gains = _gains(SubsetModel(data, _SCORED_ROWS, order, progress), order)
     return Ranking(gains[np.argsort(order)] + _TIE_BREAK * scores_from_order(order), note=note)
 
@@ -54,24 +59,30 @@ def _lead(model: SubsetModel, order: np.ndarray, other: np.ndarray) -> float:
 
 def _checked(
     model: SubsetModel, order: np.ndarray, others: tuple[np.ndarray, ...], progress: Progress
-) -> np.ndarray:
-    """Each of the first places goes to the next feature in order, unless another clearly adds more."""
+) -> tuple[np.ndarray, int]:
+    """Each of the first places goes to the next feature in order, unless another clearly adds more.
+
+    Also the number of places before the first that does not clearly add anything.
+    """
 
     def surely(leads: np.ndarray) -> np.ndarray:
         return leads.mean(axis=1) - _CLEAR_LEAD * standard_error(leads, model.groups)
 
     kept: list[int] = []
-    left = order.tolist()
+    left, proven = order.tolist(), 0
     while len(kept) < _PLACES and len(left) > 1:
         progress.update(len(kept) / _PLACES, "Checking the first features")
         favourites = [feature for other in others for feature in other[~np.isin(other, kept)][:4].tolist()]
         candidates = list(dict.fromkeys(left[:_CHALLENGERS] + favourites))
         losses = np.array([model.losses([*kept, feature]) for feature in candidates])
         # Half of an interaction adds nothing yet, so beating it is not enough.
-        merits = np.where(surely(model.losses(kept) - losses) > 0, surely(losses[0] - losses), 0)
-        kept.append(candidates[merits.argmax() if merits.max() > 0 else 0])
+        adds = surely(model.losses(kept) - losses) > 0
+        merits = np.where(adds, surely(losses[0] - losses), 0)
+        best = merits.argmax() if merits.max() > 0 else 0
+        kept.append(candidates[best])
+        proven += bool(adds[best] and proven == len(kept) - 1)
         left.remove(kept[-1])
-    return np.array(kept + left)
+    return np.array(kept + left), proven
 
 
 def _gains(model: SubsetModel, order: np.ndarray) -> np.ndarray:

@@ -38,12 +38,14 @@ def one_column_each(data: TrainingData, features: slice = slice(None)) -> np.nda
 
 
 def summary(data: TrainingData, feature: int) -> np.ndarray:
-    """What a feature's inputs say of the label, along its main axis and standardised."""
+    """What a feature's inputs say of the label, along its main axis and standardised. Zeros if nothing."""
     if feature in data.categories:
         effects = _level_means(data, data.levels(feature))
     else:
         inputs = data.X[:, data.compound[feature]]
         effects = inputs @ (inputs.T @ data.residuals).astype(np.float64)
+    if np.vdot(effects, data.residuals) <= 0:  # other rows' means lean against a row's own label by chance
+        return np.zeros(len(effects), dtype=np.float32)
     column = effects @ np.linalg.eigh(effects.T @ effects)[1][:, -1]
     return ((column - column.mean()) / (column.std() or 1)).astype(np.float32)
 

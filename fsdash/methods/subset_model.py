@@ -26,26 +26,27 @@ class SubsetModel:
         self._data, self._progress = data, progress
         sample = even_sample(data, most_rows)
         folds = [held for _, rows in data.folds if len(held := np.intersect1d(rows, sample))]
-        self._rows, ends = np.concatenate(folds), np.cumsum([len(rows) for rows in folds])
+        self.rows, ends = np.concatenate(folds), np.cumsum([len(rows) for rows in folds])
         self._folds = list(map(slice, [0, *ends], ends))
-        self._residuals = data.residuals[self._rows] - data.residuals[self._rows].mean(axis=0)
+        self._residuals = data.residuals[self.rows] - data.residuals[self.rows].mean(axis=0)
         self._range = self._residuals.min(axis=0), self._residuals.max(axis=0)
-        self.groups = None if data.split_groups is None else data.split_groups[self._rows]
+        self.groups = None if data.split_groups is None else data.split_groups[self.rows]
         count = min(_MOST_CENTRES, len(sample) // 3 + 1)
         self._centres = np.random.default_rng(data.seed).permutation(len(sample))[:count]
         self._inputs: dict[int, np.ndarray] = {}
         self._smoothness = min(
             product(_SHARPNESSES, _PENALTIES),
-            key=lambda pair: sum(self._losses(order[:size], *pair).mean() for size in (4, 10)),
+            key=lambda pair: sum(np.square(self._errors(order[:size], *pair)).sum() for size in (4, 10)),
         )
 
-    def losses(self, features: Features) -> np.ndarray:
-        """Each row's squared error when it is held out."""
-        if not len(features):
-            return np.square(self._residuals).sum(axis=1)
-        return self._losses(features, *self._smoothness)
+    def errors(self, features: Features) -> np.ndarray:
+        """Rows x outputs, each row's when it is held out."""
+        return self._errors(features, *self._smoothness) if len(features) else self._residuals
 
-    def _losses(self, features: Features, sharpness: float, penalty: float) -> np.ndarray:
+    def losses(self, features: Features) -> np.ndarray:
+        return np.einsum("ij,ij->i", errors := self.errors(features), errors)
+
+    def _errors(self, features: Features, sharpness: float, penalty: float) -> np.ndarray:
         self._progress.check()
         X = np.vstack([self._inputs_of(int(feature)) for feature in features]).T
         kernel = self._kernel(X / len(features) ** 0.5, sharpness)
@@ -58,8 +59,7 @@ class SubsetModel:
             kernel[fold] @ dposv(gram - own_gram, total - own)[1].astype(np.float32)
             for fold, own_gram, own in zip(self._folds, grams, products, strict=True)
         ]
-        errors = np.clip(np.vstack(outputs), *self._range) - self._residuals
-        return np.einsum("ij,ij->i", errors, errors)
+        return self._residuals - np.clip(np.vstack(outputs), *self._range)
 
     def _kernel(self, X: np.ndarray, sharpness: float) -> np.ndarray:
         """Rows x centres."""
@@ -74,9 +74,9 @@ class SubsetModel:
     def _inputs_of(self, feature: int) -> np.ndarray:
         """Inputs x rows."""
         if feature not in self._inputs:
-            inputs = self._data.X[self._rows, slice(*self._data.edges[feature : feature + 2])].T
+            inputs = self._data.X[self.rows, slice(*self._data.edges[feature : feature + 2])].T
             many = len(inputs) > _MOST_INDICATORS
-            self._inputs[feature] = summary(self._data, feature)[None, self._rows] if many else inputs
+            self._inputs[feature] = summary(self._data, feature)[None, self.rows] if many else inputs
         return self._inputs[feature]
 
 

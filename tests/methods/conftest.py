@@ -17,7 +17,7 @@ QUICK = {"forest": {"trees": 60}, "genetic": {"budget": 4, "population": 12, "ge
 def ranked():
     """Ranks raw columns the way a study does: prepared, and after a baseline where the method reads one."""
 
-    def rank(method, X, y, *, categorical=(), n_classes=None, seed=0, kind="classes", groups=None):
+    def rank(method, X, y, *, categorical=(), n_classes=None, seed=0, kind="classes", groups=None, width=32):
         dataset = Dataset(
             X,
             y,
@@ -31,7 +31,7 @@ def ranked():
             },
         )
         settings = METHODS[method].settings.from_dict(QUICK.get(method, {}))
-        config = FitConfig(method, settings, NetworkSettings(width=32), seed=seed, device="cpu")
+        config = FitConfig(method, settings, NetworkSettings(width=width), seed=seed, device="cpu")
         return FoldPipeline(dataset, Fold(MAIN, np.arange(len(y)), NO_ROWS), config).ranking(Progress())
 
     return rank

@@ -1,8 +1,51 @@
 import numpy as np
 import pytest
 
+from fsdash.methods.leftovers import leftovers
 from fsdash.methods.linear import ridge, shared_scales
 from fsdash.methods.network_order import copied_strength
+from fsdash.methods.subset_model import SubsetModel, standard_error
+from fsdash.progress import Progress
+
+
+def test_scores_are_what_each_feature_adds_to_the_share_explained(ranked):
+    random = np.random.default_rng(0)
+    X = random.normal(size=(1500, 12))
+    y = X[:, [9, 4, 6]] @ np.sqrt([0.5, 0.25, 0.1]) + 0.15**0.5 * random.normal(size=1500)
+    scores = ranked("pruning", X, y, kind="number").scores
+    assert scores[[9, 4, 6]] == pytest.approx([0.5, 0.25, 0.1], abs=0.04)
+    assert np.delete(scores, [9, 4, 6]).max() < 0.005
+    assert len(set(scores)) == 12
+
+
+def test_a_curved_effect_is_found_among_thousands_of_columns(ranked):
+    X = np.random.default_rng(0).normal(size=(300, 3000))
+    assert set(ranked("pruning", X, X[:, 7] + X[:, 2000] ** 2, kind="number").order[:2]) == {7, 2000}
+
+
+def test_errors_of_pure_noise_are_seldom_explained():
+    random, found = np.random.default_rng(0), 0
+    for _ in range(40):
+        errors = np.eye(2)[random.integers(0, 2, 200)] - 0.5
+        found += len(leftovers(random.normal(size=(200, 100)), errors, [0], None, Progress()))
+    assert found <= 1
+
+
+def test_a_feature_that_only_names_the_group_explains_nothing(training):
+    random, groups = np.random.default_rng(0), np.arange(400) // 20
+    X, y = random.normal(size=(20, 4))[groups] + 0.01 * random.normal(size=(400, 4)), groups % 2
+
+    def explained(groups):
+        model = SubsetModel(training(X, y, groups=groups), 400, np.arange(4), Progress())
+        return 1 - model.losses(range(4)).sum() / model.losses([]).sum()
+
+    assert explained(None) > 0.9 > 0.2 > explained(groups)
+
+
+def test_copied_rows_do_not_shrink_the_standard_error():
+    values = np.random.default_rng(0).normal(size=(1, 30))
+    copied = standard_error(np.repeat(values, 9, axis=1), np.arange(270) // 9)
+    assert copied == pytest.approx(standard_error(values, None))
 
 
 def test_it_finds_an_interaction_that_no_single_column_shows(ranked):
