@@ -45,6 +45,13 @@ def main(argv: Sequence[str] | None = None) -> int:
     return 0
 
 
+def _say(result: str) -> None:
+    try:
+        print(result, flush=True)
+    except BrokenPipeError:  # as under `| head`; Python would try the pipe again when it exits
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
 def _given(arguments: argparse.Namespace, names: Sequence[str]) -> dict[str, Any]:
     return {name: getattr(arguments, name) for name in names if getattr(arguments, name) is not None}
 
@@ -95,7 +102,7 @@ def _inspect(arguments: argparse.Namespace) -> None:
     if reading.dataset is None:
         raise InputError(reading.problem)
     dataset = reading.dataset
-    print(json.dumps(console.dataset_summary(dataset)) if arguments.json else console.dataset_text(dataset))
+    _say(json.dumps(console.dataset_summary(dataset)) if arguments.json else console.dataset_text(dataset))
 
 
 def _run(arguments: argparse.Namespace) -> None:
@@ -136,7 +143,7 @@ def _run(arguments: argparse.Namespace) -> None:
                 print(note, file=sys.stderr)
         if notice := console.earlier_notice(study):
             print(notice, file=sys.stderr)
-        print(json.dumps(console.run_summary(study)) if arguments.json else console.run_text(study))
+        _say(json.dumps(console.run_summary(study)) if arguments.json else console.run_text(study))
 
 
 def _require_suitable_rule(study: "Study", rule: str | None) -> None:
@@ -169,7 +176,7 @@ def _apply(arguments: argparse.Namespace) -> None:
         summary, text = apply_to_file(
             arguments.study, arguments.file, options, arguments.out, progress, arguments.overwrite
         )
-    print(json.dumps(summary) if arguments.json else text)
+    _say(json.dumps(summary) if arguments.json else text)
 
 
 def _extract(arguments: argparse.Namespace) -> None:
