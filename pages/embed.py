@@ -68,7 +68,7 @@ jobs.ensure(study, plans.for_embedding(views), "Draw the panels")
 embeddings = {view: study.result(steps.EMBEDDINGS[view]) for view in views}
 if settings.embedding == "umap" and None in embeddings.values():
     text.notice(
-        "UMAP compiles itself the first time it is used, which takes a minute or two. Other pages keep working."
+        "In the first minute after installing, UMAP may still be compiling itself. Other pages keep working."
     )
 
 across = len(views) if len(views) <= 3 else (len(views) + 1) // 2

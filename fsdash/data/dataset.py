@@ -19,7 +19,7 @@ from fsdash.targets.target import Target
 # The values of `Dataset.parts`.
 TRAIN, VALIDATION, TEST = 0, 1, 2
 # Fields that are only ever shown, so that no result depends on them.
-_WORDING = ("name", "excluded", "notes", "descriptions")
+_WORDING = ("name", "excluded", "notes", "descriptions", "id_name")
 _LOGGED_DIGITS = 6  # what survives a logarithm in float32
 
 
@@ -54,6 +54,7 @@ class Dataset:
     kind: str = "classes"  # of the label: one of TARGETS
     event: str | None = None  # for survival, the name of the column that says whether the event happened
     event_values: list[str] = field(default_factory=list)  # those of its values that mean yes
+    id_name: str | None = None  # of the column behind `row_ids`
     batch: str | None = None
     batches: np.ndarray | None = None  # text, one a row
     # Column -> the numbers that were read as missing values. An empty list: the user keeps them all.

@@ -252,6 +252,7 @@ class Interpretation:
             fields["parts"] = self.parts[rows]
         if self.id_column is not None:
             fields["row_ids"] = _filled(table.cells(self.id_column, rows), rows)
+            fields["id_name"] = table.names[self.id_column]
         elif len(rows) < table.n_rows:
             fields["row_ids"] = _filled(np.full(len(rows), "", dtype=object), rows)
         if self.batch is not None:

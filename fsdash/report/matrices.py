@@ -43,7 +43,7 @@ def reduced_table(study: Study) -> pa.Table:
     ]
     named_units = (dataset.group or "group", dataset.groups), (dataset.clip or "clip", dataset.clips)
     roles = [
-        (_id_name(dataset), pa.array(dataset.ids(np.arange(dataset.n_rows)))),
+        (dataset.id_name or "id", pa.array(dataset.ids(np.arange(dataset.n_rows)))),
         *zip(_label_names(dataset), map(pa.array, dataset.target.label_columns(dataset.y)), strict=True),
         *((name, pa.array(values.tolist())) for name, values in named_units if values is not None),
         ("part", _parts(study)),
@@ -62,11 +62,6 @@ def _source_column(values: np.ndarray, levels: list[str] | None) -> pa.Array:
         short = decimals(values)
         values = short if np.array_equal(short.astype(np.float32), values, equal_nan=True) else values
     return pa.array(values, from_pandas=True)
-
-
-def _id_name(dataset: Dataset) -> str:
-    ids = [name for name, reason in dataset.excluded.items() if reason.startswith("an id")]
-    return ids[0] if len(ids) == 1 and dataset.row_ids is not None else "id"
 
 
 def _parts(study: Study) -> pa.Array:

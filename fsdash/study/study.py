@@ -106,7 +106,6 @@ class Study(Snapshot):
         self._datasets.clear()
 
     def delete(self) -> None:
-        self._datasets.clear()  # Windows cannot delete a mapped file
         self.store.delete()
 
     # Results

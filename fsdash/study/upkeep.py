@@ -7,7 +7,7 @@ from fsdash.errors import InputError
 from fsdash.study import steps
 from fsdash.study.loading import extracted_file
 from fsdash.study.snapshot import Snapshot
-from fsdash.study.storage.store import PARTIAL_SUFFIX, release_datasets
+from fsdash.study.storage.store import PARTIAL_SUFFIX
 
 _ABANDONED_SECONDS = 600  # a half-written file this old has no writer
 
@@ -16,7 +16,6 @@ def trim(study: Snapshot) -> None:
     """Delete what the present settings do not show: results of earlier settings, and the folds' fits."""
     kept = {variant.name_of(step) for variant, step in steps.shown(study)} | {study.run(steps.LOAD).dataset}
     kept |= {path.stem for path in [extracted_file(study.source, study.store)] if path}
-    release_datasets()
     for file in [*(study.folder / "results").iterdir(), *(study.folder / "data").iterdir()]:
         with suppress(OSError):
             in_use = file.suffix == PARTIAL_SUFFIX and time.time() - file.stat().st_mtime < _ABANDONED_SECONDS

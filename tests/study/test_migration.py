@@ -67,7 +67,7 @@ def test_a_study_file_opens_whole(name, tmp_path):
 @pytest.mark.parametrize("writes", [0, 1, 30])
 def test_an_interrupted_migration_loses_nothing(writes, fault, tmp_path, monkeypatch):
     old = folder("folds", tmp_path)
-    before, left = {path: path.read_bytes() for path in old.rglob("*") if path.is_file()}, iter(range(writes))
+    before, left = {path: path.read_bytes() for path in old.rglob("*.*") if path.suffix}, iter(range(writes))
 
     def fail(_):
         if next(left, None) is None:

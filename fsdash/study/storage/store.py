@@ -1,7 +1,6 @@
 """A study's files. Each is written aside and renamed, so it is whole or absent. Nothing is pickled."""
 
 import dataclasses
-import gc
 import json
 import os
 import secrets
@@ -92,14 +91,8 @@ def _read_result(path: Path, kind: Any, _stamp: tuple[int, int]) -> Any:
 
 @lru_cache(maxsize=4)
 def _read_dataset(matrix: Path, rest: Path, _stamp: tuple[int, ...]) -> Dataset:
-    return Dataset(X=np.load(matrix, mmap_mode="r", allow_pickle=False), **read_tree(rest))
-
-
-def release_datasets() -> None:
-    """Unmap the matrices that nothing else refers to. Windows cannot delete or replace a mapped file."""
-    if _read_dataset.cache_info().currsize:
-        _read_dataset.cache_clear()
-        gc.collect()
+    # Windows cannot delete a mapped file, and any tab, job or cache may still hold the matrix.
+    return Dataset(X=np.load(matrix, None if os.name == "nt" else "r", allow_pickle=False), **read_tree(rest))
 
 
 class Store:
@@ -182,7 +175,6 @@ class Store:
         if stored is not None and stored.hash == dataset.hash:
             return key
         del stored
-        release_datasets()
         with writing(self.data_path(key, ".npy")) as file:
             np.save(file, np.ascontiguousarray(arrays.pop("X")), allow_pickle=False)
         write_tree(self.data_path(key, ".npz"), dataset.description() | arrays)
@@ -200,7 +192,6 @@ class Store:
         return folder_size(self.folder)
 
     def delete(self) -> None:
-        release_datasets()
         with storage_errors(self.folder / "study.json"):
             shutil.rmtree(self.folder)
 
