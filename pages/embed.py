@@ -63,7 +63,7 @@ if dataset.n_classes > 2:
 views = [view for view in VIEWS if view in picked]
 if not views:
     text.notice("Choose at least one panel.")
-    st.stop()
+    raise page.Finished
 jobs.ensure(study, plans.for_embedding(views), "Draw the panels")
 embeddings = {view: study.result(steps.EMBEDDINGS[view]) for view in views}
 if settings.embedding == "umap" and None in embeddings.values():

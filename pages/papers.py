@@ -16,7 +16,7 @@ actions = page.header(
 study = page.require_data()
 if not study.dataset.class_names:
     text.notice("Both papers tell classes apart, so their experiments do not apply to this kind of label.")
-    st.stop()
+    raise page.Finished
 chosen = st.segmented_control(
     "Paper",
     list(RECIPES),
@@ -39,7 +39,7 @@ if result is None:
         if running
         else "The papers' networks are large: expect about a minute for 10,000 rows on a CPU."
     )
-    st.stop()
+    raise page.Finished
 
 dataset, tables = study.dataset, list(result.tables.items())
 for start in range(0, len(tables), 2):

@@ -20,7 +20,7 @@ from fsdash.parallel import cluster
 from fsdash.progress import Progress
 from fsdash.study.plans import Task
 from fsdash.study.storage.record import Record
-from fsdash.study.storage.store import Store, release_datasets
+from fsdash.study.storage.store import Store
 from fsdash.study.study import Study
 
 _REPORT_SECONDS = 0.1
@@ -63,10 +63,7 @@ def main(preload: list[str]) -> None:
     for module in preload:
         import_module(module)
     while True:
-        outcome = _outcome(*requests.get(), events)
-        if os.name == "nt":  # where a mapped matrix can be neither replaced nor deleted
-            release_datasets()
-        events.send(outcome)
+        events.send(_outcome(*requests.get(), events))
         # An idle worker should hold no GPU memory. One that never trained has not loaded torch.
         if graphs := sys.modules.get("fsdash.network.graphs"):
             graphs.release_memory()

@@ -98,7 +98,9 @@ class Study(Snapshot):
 
     def change_options(self, **changes: Any) -> None:
         """Read the same file another way. The next `load` does the reading."""
-        self.change_source(self.source.renewed(**changes))
+        self.record = update_record(
+            self.folder, lambda now: replace(now, source=now.source.renewed(**changes))
+        )
 
     def recompute(self) -> None:
         """Set aside the results of an earlier release, so that their steps run again when asked for."""

@@ -170,11 +170,6 @@ class Store:
     def write_dataset(self, dataset: Dataset) -> str:
         """The matrix has a file of its own, so that every process can map it rather than load it."""
         key, arrays = digest(dataset.hash, dataset.description()), dataset.arrays()
-        # Other processes may have the matrix mapped, and Windows refuses to replace such a file.
-        stored = self.read_dataset(key)
-        if stored is not None and stored.hash == dataset.hash:
-            return key
-        del stored
         with writing(self.data_path(key, ".npy")) as file:
             np.save(file, np.ascontiguousarray(arrays.pop("X")), allow_pickle=False)
         write_tree(self.data_path(key, ".npz"), dataset.description() | arrays)
