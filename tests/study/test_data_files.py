@@ -1,4 +1,4 @@
-"""A data file may be mapped by other processes, and Windows then refuses to replace or delete it."""
+"""The stored matrix, which other processes may have mapped."""
 
 import weakref
 

@@ -170,6 +170,8 @@ class Store:
     def write_dataset(self, dataset: Dataset) -> str:
         """The matrix has a file of its own, so that every process can map it rather than load it."""
         key, arrays = digest(dataset.hash, dataset.description()), dataset.arrays()
+        if (stored := self.read_dataset(key)) is not None and stored.hash == dataset.hash:
+            return key
         with writing(self.data_path(key, ".npy")) as file:
             np.save(file, np.ascontiguousarray(arrays.pop("X")), allow_pickle=False)
         write_tree(self.data_path(key, ".npz"), dataset.description() | arrays)
@@ -187,6 +189,7 @@ class Store:
         return folder_size(self.folder)
 
     def delete(self) -> None:
+        _read_dataset.cache_clear()  # a mapped file keeps its room on the disk
         with storage_errors(self.folder / "study.json"):
             shutil.rmtree(self.folder)
 
