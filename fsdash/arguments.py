@@ -27,6 +27,19 @@ DATA_OPTIONS = (
     "encoding",
     "log",
 )
+RUN_SETTINGS = (
+    "method",
+    "model",
+    "k",
+    "rule",
+    "fdr",
+    "by_block",
+    "positive",
+    "threshold",
+    "recipe",
+    "seed",
+    "device",
+)
 
 
 def command_parser(chosen: str) -> argparse.ArgumentParser:
@@ -59,6 +72,9 @@ def command_parser(chosen: str) -> argparse.ArgumentParser:
     apply.add_argument("study", type=Path, metavar="STUDY_DIR")
     apply.add_argument(
         "--out", metavar="FILE", type=Path, required=True, help="a .csv, .parquet or .xlsx file"
+    )
+    apply.add_argument(
+        "--at", type=float, metavar="TIME", help="predict survival at this time (default: the median)"
     )
     apply.add_argument("--overwrite", action="store_true", help="replace a file that apply did not write")
 
@@ -94,6 +110,16 @@ def _add_run_options(run: argparse.ArgumentParser) -> None:
     run.add_argument("--model", choices=MODELS, help="what is retrained on the selection")
     run.add_argument("--k", type=_k, metavar="N|auto", help="how many features to keep (default: auto)")
     run.add_argument("--rule", choices=RULES, help="what chooses an automatic k")
+    run.add_argument(
+        "--fdr", type=float, metavar="Q", help="keep features up to this false discovery rate, such as 0.1"
+    )
+    run.add_argument(
+        "--by-block", action=argparse.BooleanOptionalAction, help="rank and keep whole blocks of features"
+    )
+    run.add_argument("--positive", metavar="CLASS", help="of two classes (default: the rarer)")
+    run.add_argument(
+        "--threshold", type=float, metavar="P", help="the probability from which a row is called positive"
+    )
     run.add_argument("--recipe", choices=("roy", "liu"), help="run a paper's experiment as printed")
     run.add_argument("--seed", type=int)
     run.add_argument("--control", action="store_true", help="also run the shuffled-label control")

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from fsdash.arguments import DATA_OPTIONS, command_parser
+from fsdash.arguments import DATA_OPTIONS, RUN_SETTINGS, command_parser
 from fsdash.errors import FsdashError, InputError
 from fsdash.parallel import cluster
 from fsdash.parallel.threads import BRIEF_SPIN
@@ -111,9 +111,7 @@ def _run(arguments: argparse.Namespace) -> None:
     from fsdash.study import plans, steps
 
     saved = _saved_settings(arguments.settings)
-    chosen = _given(arguments, ("method", "model", "k", "rule", "recipe", "seed", "device"))
-    if arguments.k == "auto" or (arguments.rule and not arguments.k):
-        chosen["k"] = None
+    chosen = _chosen_settings(arguments)
     request = run_folder.Request(
         arguments.file,
         saved.get("options", {}) | _given(arguments, DATA_OPTIONS),
@@ -122,14 +120,16 @@ def _run(arguments: argparse.Namespace) -> None:
         arguments.recompute,
     )
     with run_folder.opened(request, arguments.out) as study, cluster.connected(arguments.scheduler):
-        _require_suitable_rule(study, arguments.rule)
+        _require_suitable_rule(study, chosen.get("rule"))
         with _bar(steps.LOAD.title) as progress:
             study.load(progress)
             if arguments.recompute:
                 run_folder.recompute(study)
                 study.load(progress)
+        _require_suitable_data(study, chosen)
         print(console.reading_text(study), file=sys.stderr)
         plan = plans.for_export(study) if arguments.out else plans.for_comparison(study)
+        plan += plans.for_panel(study) if arguments.json else []
         plan += plans.tasks(
             *[steps.CONTROL] * arguments.control, *[steps.RECIPE] * bool(study.settings.recipe)
         )
@@ -146,13 +146,43 @@ def _run(arguments: argparse.Namespace) -> None:
         _say(json.dumps(console.run_summary(study)) if arguments.json else console.run_text(study))
 
 
+def _chosen_settings(arguments: argparse.Namespace) -> dict[str, Any]:
+    chosen = _given(arguments, RUN_SETTINGS)
+    if "fdr" in chosen and (chosen.setdefault("rule", "fdr") != "fdr" or isinstance(arguments.k, int)):
+        raise InputError("--fdr chooses k itself. Leave out --k and --rule, or leave out --fdr.")
+    if arguments.k == "auto" or ("rule" in chosen and not arguments.k):
+        chosen["k"] = None
+    return chosen
+
+
 def _require_suitable_rule(study: "Study", rule: str | None) -> None:
     from fsdash.selection.table import rules_for
 
-    if rule and rule not in (suitable := [each.id for each in rules_for(study.method)]):
+    by_block = study.settings.by_block
+    if rule and rule not in (
+        suitable := [each.id for each in rules_for(study.method, by_block, decoys=True)]
+    ):
+        subject = "whole blocks" if by_block else f"the method {study.method.id!r}"
         raise InputError(
-            f"The rule {rule!r} does not apply to the method {study.method.id!r}, whose rules are: "
-            f"{', '.join(suitable)}."
+            f"The rule {rule!r} does not apply to {subject}, whose rules are: {', '.join(suitable)}."
+        )
+
+
+def _require_suitable_data(study: "Study", chosen: dict[str, Any]) -> None:
+    """A flag that would do nothing is refused."""
+    from fsdash.wording import suggestion
+
+    dataset = study.dataset
+    if {"positive", "threshold"} & set(chosen) and dataset.n_classes != 2:
+        raise InputError(
+            f"--positive and --threshold are for two classes, and the label is {dataset.target.description(dataset.y)}."
+        )
+    if "positive" in chosen and (name := chosen["positive"]) not in dataset.class_names:
+        raise InputError(f"There is no class {name!r}. {suggestion(name, dataset.class_names)}")
+    if chosen.get("by_block") and not (dataset.blocks or study.settings.blocks):
+        raise InputError(
+            "--by-block needs blocks, and the features' names show none. Start a block's names alike, or give "
+            'the setting "blocks" with --settings.'
         )
 
 
@@ -174,7 +204,13 @@ def _apply(arguments: argparse.Namespace) -> None:
     options = _given(arguments, DATA_OPTIONS)
     with _bar("Predict") as progress:
         summary, text = apply_to_file(
-            arguments.study, arguments.file, options, arguments.out, progress, arguments.overwrite
+            arguments.study,
+            arguments.file,
+            options,
+            arguments.out,
+            progress,
+            arguments.overwrite,
+            arguments.at,
         )
     _say(json.dumps(summary) if arguments.json else text)
 

@@ -16,18 +16,21 @@ from fsdash.targets.table import MEASURES
 from fsdash.ui import jobs, page, session, text
 from fsdash.ui.chart import chart
 from fsdash.ui.forms import settings_form
+from fsdash.ui.results import choices
 from fsdash.wording import listing
 
-actions = page.header("Compare", "The same model is trained on the selection and on its rivals, then tested.")
+actions = page.header("Compare", "One model, tested on the selection and on its rivals.")
 study = page.require_ranking()
 comparison, control = study.result(steps.COMPARISON), study.result(steps.CONTROL)
 classes = study.dataset.class_names
 running = jobs.job_for(study, plans.Task(steps.COMPARISON.id))
 
 with actions:
-    with st.popover("Small network", icon=":material/tune:"):
-        names = ["layers", "width", "epochs", "dropout", "learning_rate"]
-        settings_form(study.settings.small, "small", lambda change: study.configure(small=change), names)
+    choices.model(study)
+    if study.settings.model == "network":
+        with st.popover("Network", icon=":material/tune:"):
+            names = ["layers", "width", "epochs", "dropout", "learning_rate"]
+            settings_form(study.settings.small, "small", lambda change: study.configure(small=change), names)
     if comparison:
         page.next_step("See the embedding", "embed", study)
     else:
@@ -45,7 +48,7 @@ if comparison is None:
 
 worse = (difference := comparison.arms["selected"].difference[comparison.measure]) and difference.high < 0
 text.notice(study.finding(), "finding" if has_signal(comparison, control) and not worse else "warning")
-text.caption(f"{selection_text(study)} · kept: {listing(study.select(), 8)}")
+text.caption(f"{selection_text(study)} · kept: {listing(study.select(), 8) or 'none'}")
 if warning := repeated_testing_warning(study):
     text.notice(warning, "warning")
 
@@ -54,9 +57,13 @@ def scores(comparison: Comparison) -> None:
     picture, choice = st.columns([5, 1], vertical_alignment="center")
     names = list(study.dataset.target.measures)
     meanings = "\n\n".join(f"**{MEASURES[name].title}** is {MEASURES[name].meaning}." for name in names)
-    measure = choice.radio(
-        "Measure", names, names.index(comparison.measure), lambda name: MEASURES[name].title, help=meanings
-    )
+    measure = comparison.measure
+    if len(names) > 1:
+        measure = choice.radio(
+            "Measure", names, names.index(measure), lambda name: MEASURES[name].title, help=meanings
+        )
+    else:
+        choice.caption(meanings)
     with picture:
         chart(
             interval_chart(comparison, measure),
@@ -64,7 +71,7 @@ def scores(comparison: Comparison) -> None:
             f"Test {MEASURES[measure].name} of each choice",
             70 + 40 * len(comparison.arms),
         )
-    st.dataframe(comparison_table(comparison), hide_index=True)
+    st.dataframe(comparison_table(comparison, study.settings.model), hide_index=True)
     text.caption(comparison_caption(study, comparison))
 
 
@@ -76,17 +83,15 @@ def predictions(comparison: Comparison) -> None:
                 f"Inputs {default}", arms, arms.index(default), comparison.title, label_visibility="collapsed"
             )
             for picture in pictures(comparison.details(arm), study.dataset):
-                text.strong(picture.title)
-                height = 400 if len(classes) <= 15 else 540
+                height = 360 if not classes else 400 if len(classes) <= 15 else 540
                 chart(picture.build(), f"{picture.name} {default}", f"{picture.title}, {arm}", height)
-                text.caption(picture.caption)
+                text.caption(f"{picture.title}. {picture.caption}")
     if classes and (folds := study.split.folds) and folds[-1].repeat:
         text.caption(f"Counts are the mean over {folds[-1].repeat + 1} repeats of the folds.")
 
 
 def two_classes(comparison: Comparison) -> None:
-    rarer = int(study.dataset.class_counts.argmin())
-    positive = st.selectbox("Positive class", [0, 1], rarer, classes.__getitem__, width=300)
+    positive = choices.positive_class(study, 300)
     titles = {
         "roc": "ROC curve (AUC in brackets)",
         "precision_recall": "Precision and recall (average precision)",

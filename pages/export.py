@@ -1,5 +1,6 @@
 import streamlit as st
 
+from fsdash.models.table import MODELS
 from fsdash.report import bundle, replay
 from fsdash.report.figures import exhibits
 from fsdash.study import plans, steps
@@ -23,7 +24,8 @@ if study is None or study.result(steps.RANKING) is None:
 compared = study.has(steps.COMPARISON)
 with actions:
     # These read no test rows, so they can run unasked.
-    jobs.ensure(study, plans.tasks(*steps.PREDICTOR.needs(study), steps.PREDICTOR), "Train the final model")
+    unasked = plans.for_panel(study) + plans.tasks(steps.HELD_OUT, steps.PREDICTOR)
+    jobs.ensure(study, unasked, "Train the final model")
     if compared:
         download(study, bundle.report_file(study), "Download the report", primary=True)
 if study.selection is None:
@@ -35,7 +37,7 @@ if study.selection is None:
 
 
 def report_card(study: Study) -> None:
-    plan = [task for task in plans.for_export(study) if task.step != steps.PREDICTOR.id]
+    plan = [task for task in plans.for_export(study) if task not in unasked]
     if left := plans.remaining(study, plan):
         label = "Complete the report" if compared else "Test the selection and write it"
         jobs.button(label, study, plan, type="secondary" if compared else "primary")
@@ -46,7 +48,7 @@ def report_card(study: Study) -> None:
 
 def downloads(study: Study) -> None:
     dataset, kept = study.dataset, counted(study.choose().k, "kept column")
-    (first, second), (third, fourth) = st.columns(2), st.columns(2)
+    first, second, third, fourth, fifth, sixth = (each for _ in range(3) for each in st.columns(2))
     description = (
         "One page that opens offline and prints well: the finding, charts, kept features, methods and "
         "citations. It includes the control, embeddings and papers that you have run."
@@ -64,12 +66,25 @@ def downloads(study: Study) -> None:
     )
     with card(third, "Ranking", description):
         table_downloads(study, bundle.ranking_files(study))
+    linear = study.settings.model == "linear"
     description = (
-        f"The small network on the {kept}, with its preparation. Plain arrays that NumPy alone can run; "
-        "nothing is pickled."
+        f"{MODELS[study.settings.model].title}, on the {kept}, with its preparation. Plain arrays that NumPy alone "
+        "can run; nothing is pickled." + " The spreadsheet computes the same prediction." * linear
     )
     with card(fourth, "Model", description):
         download(study, bundle.model_file(study), "NPZ", ready=study.has(steps.PREDICTOR))
+        if linear:
+            download(study, bundle.formula_file(study), "Spreadsheet", ready=study.has(steps.PREDICTOR))
+    description = "The Results page's table: each kept feature's effect, worth, stability and substitutes."
+    with card(fifth, "Panel", description):
+        table_downloads(study, bundle.panel_files(study), ready=study.has(steps.PANEL))
+    description = (
+        "Each row's prediction by the fold that left it out."
+        if study.split.folds
+        else "The validation rows' predictions."
+    )
+    with card(sixth, "Held-out predictions", description):
+        table_downloads(study, bundle.held_out_files(study), ready=study.has(steps.HELD_OUT))
 
 
 def figures(study: Study) -> None:

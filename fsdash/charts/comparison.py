@@ -47,7 +47,7 @@ def interval_chart(comparison: Comparison, measure: str) -> Figure:
     return figure(
         traces,
         x=score_axis(f"Test {about.name}, with its 95% interval", about),
-        y=named_axis([comparison.title(arm) for arm in comparison.arms], downwards=True),
+        y=named_axis([comparison.title(arm) for arm in comparison.arms], downwards=True, longest=40),
         shapes=[] if everything is None else [marker_line(everything.value)],
         showlegend=False,
     )
@@ -58,9 +58,8 @@ def confusion_chart(confusion: np.ndarray, classes: Sequence[str]) -> Figure:
     shares = confusion / np.maximum(confusion.sum(axis=1, keepdims=True), 1e-9)
     counts = [[f"{round(count, 1):g}" if count else "" for count in row] for row in confusion.tolist()]
     chart = heat_map(
-        shares, classes, classes, ".0%", counts if len(classes) <= _MOST_LABELLED_CLASSES else None
+        shares, classes, classes, ".0%", counts if len(classes) <= _MOST_LABELLED_CLASSES else None, 1
     )
-    chart["data"][0]["zmax"] = 1
     chart["layout"]["xaxis"] |= titled("Predicted")
     chart["layout"]["yaxis"] |= titled("True")
     return chart

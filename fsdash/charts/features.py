@@ -1,6 +1,7 @@
 """Charts about particular features."""
 
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -8,21 +9,25 @@ from fsdash.charts.theme import (
     BLUE,
     GREY,
     GRID,
+    PERCENT,
     Figure,
     class_style,
     faded,
     figure,
     heat_map,
+    line,
     named_axis,
     numbers,
     text,
     titled,
 )
 from fsdash.data.dataset import Dataset
-from fsdash.evaluation.profile import FeatureProfile
+from fsdash.evaluation.profile import FeatureProfile, with_label
 
 _MOST_LEVELS = 20
 _MOST_BLOCKS = 20
+_MOST_LINES = 6
+_MOST_LABELLED = 14
 
 
 def pixel_chart(places: np.ndarray) -> Figure:
@@ -52,7 +57,8 @@ def distribution_chart(dataset: Dataset, feature: int, profile: FeatureProfile) 
         )
         common = np.sort(np.argsort(-counts.sum(axis=0))[:_MOST_LEVELS])
         shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-        return heat_map(shares[:, common], classes, [levels[level] for level in common], ".0%")
+        labels = [[f"{each:.0%}" for each in row] for row in shares[:, common]] if len(common) <= 10 else None
+        return heat_map(shares[:, common], classes, [levels[level] for level in common], ".0%", labels)
     boxes = [
         {
             "type": "box",
@@ -65,8 +71,56 @@ def distribution_chart(dataset: Dataset, feature: int, profile: FeatureProfile) 
         }
         for index, (style, label) in enumerate(legend.items())
     ]
-    title = text(name, 34) + (" (log)" if name in dataset.logged else "")
-    return figure(boxes, x=titled(title), y=named_axis(classes, downwards=True), showlegend=False)
+    return figure(
+        boxes, x=_feature_axis(dataset, name), y=named_axis(classes, downwards=True), showlegend=False
+    )
+
+
+def _feature_axis(dataset: Dataset, name: str) -> dict[str, Any]:
+    return titled(text(name, 34) + (" (log)" if name in dataset.logged else ""))
+
+
+def dependence_chart(
+    dataset: Dataset, feature: int, grid: np.ndarray, means: Mapping[str, np.ndarray], positive: int | None
+) -> Figure:
+    """Of many classes, those that the feature moves most are drawn."""
+    name, titles, lines = dataset.feature_names[feature], list(means), list(means.values())
+    levels = dataset.categories.get(name)
+    if dataset.class_names:
+        moved = sorted(np.argsort(-np.ptp(lines, axis=1))[:_MOST_LINES].tolist())
+        codes = moved if positive is None else [positive]
+        drawn = [(lines[code], text(dataset.class_names[code]), class_style(code)["color"]) for code in codes]
+        title = (
+            "Probability"
+            if positive is None
+            else f"Probability of {with_label(text(dataset.label), drawn[0][1])}"
+        )
+    else:
+        drawn = [(lines[-1], "", BLUE)]
+        title = titles[-1].capitalize() if dataset.kind == "survival" else f"Predicted {text(dataset.label)}"
+    traces = [line(np.arange(len(grid)) if levels else grid, *each, markers=True) for each in drawn]
+    for trace in traces if levels else ():
+        trace |= {"mode": "markers", "marker": trace["marker"] | {"size": 11}}
+    x = (
+        named_axis([levels[int(code)] for code in grid], longest=14)
+        if levels
+        else _feature_axis(dataset, name)
+    )
+    shares = (
+        {}
+        if dataset.kind == "number"
+        else {"tickformat": PERCENT, "hoverformat": ".1%", "rangemode": "tozero"}
+    )
+    return figure(traces, x=x, y=titled(title, **shares), showlegend=len(traces) > 1)
+
+
+def cluster_chart(
+    dataset: Dataset, features: Sequence[int], strength: np.ndarray, kept: np.ndarray
+) -> Figure:
+    """Absolute correlations. A feature that is not kept is in brackets."""
+    names = [("{}" if each in kept else "({})").format(dataset.feature_names[each]) for each in features]
+    labels = [[f"{each:.2f}" for each in row] for row in strength] if len(names) <= _MOST_LABELLED else None
+    return heat_map(strength, names, names, ".2f", labels, 1)
 
 
 def block_chart(shares: Mapping[str, tuple[int, int]]) -> Figure:
@@ -77,7 +131,7 @@ def block_chart(shares: Mapping[str, tuple[int, int]]) -> Figure:
             "type": "bar",
             "orientation": "h",
             "name": name,
-            "x": numbers(column[:_MOST_BLOCKS] / column.sum()),
+            "x": numbers(column[:_MOST_BLOCKS] / max(column.sum(), 1)),
             "y": list(range(len(names))),
             "customdata": column[:_MOST_BLOCKS].tolist(),
             "hovertemplate": "%{customdata} features, %{x:.0%}<extra></extra>",
@@ -88,7 +142,9 @@ def block_chart(shares: Mapping[str, tuple[int, int]]) -> Figure:
             ("Of all", counts[:, 1], faded(GREY, 0.5)),
         )
     ]
-    return figure(bars, x=titled("Share of features", tickformat=".0%"), y=named_axis(names, downwards=True))
+    return figure(
+        bars, x=titled("Share of features", tickformat=PERCENT), y=named_axis(names, downwards=True)
+    )
 
 
 def by_class_chart(dataset: Dataset, by_class: np.ndarray, kept: np.ndarray) -> Figure:

@@ -92,9 +92,11 @@ def _survival(details: SurvivalDetails, label: str) -> Figure:
         counts += [
             {
                 "x": tick,
-                "y": -0.27 - 0.08 * place,
+                "y": 0,
+                "yshift": -62 - 17 * place,
                 "yref": "paper",
                 "text": f"{(y[:, 0] >= tick).sum():,}",
+                "yanchor": "middle",
                 "showarrow": False,
                 "font": {"color": _RISK_COLOURS[name]},
             }
@@ -102,7 +104,7 @@ def _survival(details: SurvivalDetails, label: str) -> Figure:
         ]
     x = titled(text(label), tickvals=ticks, range=[-0.04 * last, 1.04 * last], automargin=False)
     y_axis = score_axis("Without the event", Measure("share", ""), range=[0, 1.02])
-    return figure(traces, x=x, y=y_axis, annotations=counts, margin={"l": 10, "r": 16, "t": 28, "b": 125})
+    return figure(traces, x=x, y=y_axis, annotations=counts, margin={"l": 10, "r": 16, "t": 28, "b": 110})
 
 
 def _round_ticks(last: float) -> list[float]:

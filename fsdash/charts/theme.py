@@ -35,6 +35,9 @@ GREY, GRID = "#8A939E", "rgba(138,147,158,0.2)"
 RAMP = [[0, "rgba(43,131,201,0.06)"], [1, "rgba(43,131,201,1)"]]
 _ORDERED = ("#3B5FC4", "#4FA8D8", "#C9B43A", "#E8842A", "#CC2F3C")  # from cool to hot
 _LONGEST_NAME = 26
+_DARKEST_UNDER_TEXT = 0.68  # of the ramp: the page's own text colour is readable on it, light or dark
+# With "~" a tick has as many decimals as it needs, so that close ticks never read the same.
+PERCENT = ".2~%"
 
 
 def shortened(name: str, longest: int) -> str:
@@ -88,8 +91,15 @@ def band(x: Any, low: Any, high: Any, colour: str) -> Trace:
     return outline | {"fill": "toself", "fillcolor": faded(colour, 0.16), "line": {"width": 0}}
 
 
-def heat_map(z: Any, rows: Sequence[str], columns: Sequence[str], hover: str, labels: Any = None) -> Figure:
-    """`hover` formats z. `labels`, if given, are written in the cells."""
+def heat_map(
+    z: Any,
+    rows: Sequence[str],
+    columns: Sequence[str],
+    hover: str,
+    labels: Any = None,
+    most: float | None = None,
+) -> Figure:
+    """`hover` formats z, which is darkest at `most`. `labels`, if given, are written in the cells."""
     names = [[f"{text(row, 60)} → {text(column, 60)}" for column in columns] for row in rows]
     trace = {"type": "heatmap", "z": numbers(z), "zmin": 0, "colorscale": RAMP, "showscale": False, "xgap": 1}
     trace |= {
@@ -97,6 +107,9 @@ def heat_map(z: Any, rows: Sequence[str], columns: Sequence[str], hover: str, la
         "hovertext": names,
         "hovertemplate": f"%{{hovertext}}: %{{z:{hover}}}<extra></extra>",
     }
+    trace["zmax"] = (most or float(np.nanmax(z, initial=0)) or 1) / (
+        1 if labels is None else _DARKEST_UNDER_TEXT
+    )
     if labels is not None:
         trace |= {"text": labels, "texttemplate": "%{text}"}
     return figure([trace], x=named_axis(columns, longest=18), y=named_axis(rows, downwards=True))
@@ -120,8 +133,7 @@ def named_axis(
 def score_axis(title: str, measure: Measure, **more: Any) -> dict[str, Any]:
     """Round a line that is flat at 100%, Plotly would draw an axis up to 200%."""
     ends = {"clipmin": measure.least - 0.02, "clipmax": measure.most + 0.02}
-    # With "~" a tick has as many decimals as it needs, so that close ticks never read the same.
-    style = {"tickformat": ".2~%"} if measure.is_share else {}
+    style = {"tickformat": PERCENT} if measure.is_share else {}
     clips = {name: end for name, end in ends.items() if np.isfinite(end)}
     return titled(title, hoverformat=measure.style, autorangeoptions=clips, **style, **more)
 

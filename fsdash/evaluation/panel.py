@@ -11,12 +11,12 @@ from fsdash.data.split import eval_rows_of
 from fsdash.data.stratify import sample_rows
 from fsdash.evaluation.folds import Experiment
 from fsdash.evaluation.pipeline import FoldPipeline
-from fsdash.evaluation.profile import most_correlated
+from fsdash.evaluation.profile import most_correlated, with_label
 from fsdash.progress import Progress
 from fsdash.selection.selection import Selection
 from fsdash.validation import are_indices
 
-MOST_DESCRIBED, MOST_RETRAINED = 200, 40
+MOST_DESCRIBED, MOST_RETRAINED = 500, 40
 _MOST_ROWS = 5_000
 _SUBSTITUTE = 0.7  # the least correlation
 
@@ -78,6 +78,7 @@ def _effect(pipeline: FoldPipeline, feature: int, rows: np.ndarray) -> tuple[str
     best = int(np.abs(X.T @ dataset.target.residuals(y)).max(axis=1).argmax())
     level, levels = int(preparation.level[best]), dataset.categories.get(dataset.feature_names[feature], [])
     goes_with, size = dataset.target.effect(-X[:, best] if level == PRESENT else X[:, best], y)
+    goes_with = with_label(dataset.label, goes_with)
     return f"{ {NUMERIC: 'Higher', PRESENT: 'Missing'}.get(level) or levels[level] } → {goes_with}", size
 
 

@@ -9,9 +9,11 @@ from numpy.typing import ArrayLike
 from fsdash.data.dataset import Dataset
 from fsdash.data.preparation import Preparation
 from fsdash.data.stratify import sample_rows
+from fsdash.evaluation.predictor import Predictor
 
 _MOST_CELLS = 8_000_000
 _MOST_REDUNDANT = 5
+_GRID_POINTS, _AVERAGED_ROWS = 20, 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +21,11 @@ class FeatureProfile:
     values: np.ndarray  # as in the data set, without missing values
     y: np.ndarray
     redundant: list[tuple[int, float]]  # feature and correlation, closest first
+
+
+def with_label(label: str, name: str) -> str:
+    """A class's name for a sentence, in which a bare 0 or 1 says little."""
+    return name if any(map(str.isalpha, name)) else f"{label} {name}"
 
 
 def feature_profile(
@@ -38,8 +45,10 @@ def most_correlated(
 ) -> list[list[tuple[int, float]]]:
     """For each feature, the closest few that are not `barred`, with their correlation."""
     X, allowed, result = _unit_inputs(dataset, preparation, rows), ~np.isin(preparation.source, barred), []
+    own = np.isin(preparation.source, features)
+    correlations = X[:, own].T @ X
     for feature in np.asarray(features):
-        strongest = _largest(X[:, preparation.source == feature].T @ X) * allowed
+        strongest = _largest(correlations[preparation.source[own] == feature]) * allowed
         closest: dict[int, float] = {}
         for column in np.argsort(-np.abs(strongest))[: np.count_nonzero(strongest)]:
             closest.setdefault(int(preparation.source[column]), float(strongest[column]))
@@ -47,6 +56,31 @@ def most_correlated(
                 break
         result.append(list(closest.items()))
     return result
+
+
+def partial_dependence(
+    dataset: Dataset, train: np.ndarray, predictor: Predictor, feature: int
+) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+    """Values of a kept feature, and the mean of each numeric prediction when every row is given that value."""
+    values = np.asarray(dataset.X[_some_rows(dataset, train), feature])
+    values = values[~np.isnan(values)]
+    if dataset.categorical[feature] or not len(values):
+        levels, counts = np.unique(values, return_counts=True)
+        grid = np.sort(levels[np.argsort(-counts)[:_GRID_POINTS]])
+    else:
+        grid = np.unique(np.quantile(values, np.linspace(0.02, 0.98, _GRID_POINTS), method="nearest"))
+        grid = grid if len(grid) > 1 else np.unique([values.min(), values.max()])
+    if not len(grid):
+        return grid, {}
+    rows = sample_rows(dataset.strata, train, _AVERAGED_ROWS, 0)
+    X = np.tile(dataset.X[np.ix_(rows, np.array(predictor.features))], (len(grid), 1))
+    X[:, predictor.features.index(feature)] = np.repeat(grid, len(rows))
+    columns = dataset.target.predictions(predictor.outputs(X), predictor.reference, None)
+    return grid, {
+        name: column.reshape(len(grid), -1).mean(axis=1)
+        for name, column in columns.items()
+        if column.dtype != object
+    }
 
 
 def clustered(dataset: Dataset, train: np.ndarray, features: list[int]) -> tuple[list[int], np.ndarray]:

@@ -24,6 +24,7 @@ def apply_to_file(
     out: Path,
     progress: Progress,
     overwrite: bool = False,
+    at: float | None = None,
 ) -> tuple[dict[str, Any], str]:
     """`study_dir` may be a study file too. Returns a summary as JSON and as text."""
     if out.suffix.lower() not in FORMATS:
@@ -32,7 +33,7 @@ def apply_to_file(
         refuse_inputs([out], study, file, options.get("labels"))
         if not overwrite:
             refuse_foreign(out)
-        prediction = predict(study, file, progress, **options)
+        prediction = predict(study, file, progress, at=at, **options)
     table = prediction_table(prediction)
     save(out, lambda target: FORMATS[out.suffix.lower()][1](table, target))
     mark_own(out)

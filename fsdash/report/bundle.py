@@ -15,8 +15,9 @@ from fsdash.progress import Progress
 from fsdash.report import replay
 from fsdash.report.destination import Writer, refuse_inputs, save
 from fsdash.report.figures import Exhibit, exhibits
-from fsdash.report.matrices import ranking_table, reduced_shape, reduced_table
+from fsdash.report.matrices import held_out_table, panel_export, ranking_table, reduced_shape, reduced_table
 from fsdash.report.spreadsheets import FORMATS, excel_problem
+from fsdash.study import steps
 from fsdash.study.archive import write_archive
 from fsdash.study.storage.store import storage_errors
 from fsdash.study.study import Study
@@ -24,6 +25,7 @@ from fsdash.study.study import Study
 PICTURES = ("png", "svg")
 _FIGURES, _FIGURE_PREFIX, _RANKING, _REDUCED = "figures", "figure-", "ranking", "reduced"
 _REPORT, _MODEL, _SCRIPT, _COMMAND_FILE = "report.html", "model.npz", "replay.py", "replay.sh"
+_PANEL, _HELD_OUT, _FORMULA = "panel", "held-out", "formula.xlsx"
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,23 @@ def ranking_files(study: Study) -> list[Export]:
 
 def reduced_files(study: Study) -> list[Export]:
     return in_each_format(_REDUCED, partial(reduced_table, study), *reduced_shape(study))
+
+
+def panel_files(study: Study) -> list[Export]:
+    return in_each_format(_PANEL, partial(panel_export, study), study.choose().k, 13)
+
+
+def held_out_files(study: Study) -> list[Export]:
+    rows = sum(len(fold.eval_rows) for fold in study.split.validation_folds)
+    return in_each_format(_HELD_OUT, partial(held_out_table, study), rows, 5 + study.dataset.n_classes)
+
+
+def formula_file(study: Study) -> Export:
+    """For the linear model."""
+    from fsdash.report.calculator import calculator_problem, write_calculator
+
+    problem = calculator_problem(study.formula()) if study.has(steps.PREDICTOR) else None
+    return Export(_FORMULA, partial(write_calculator, study), problem)
 
 
 def figure_file(exhibit: Exhibit, kind: str) -> Export:
@@ -115,6 +134,9 @@ def write_exports(
     """
     pictures = [figure_file(exhibit, kind) for exhibit in exhibits(study) for kind in PICTURES]
     exports = [report_file(study), *ranking_files(study), *reduced_files(study), model_file(study)]
+    exports += panel_files(study) if study.has(steps.PANEL) else []
+    exports += held_out_files(study) if study.has(steps.HELD_OUT) else []
+    exports += [formula_file(study)] if study.settings.model == "linear" else []
     exports += [*replay_files(study), *pictures, study_file(study)]
     possible = [export for export in exports if not export.problem]
     refuse_inputs([*_exported(out), *(out / export.name for export in exports)], study)
@@ -140,8 +162,8 @@ def remove_exports(out: Path) -> None:
 
 
 def _exported(out: Path) -> list[Path]:
-    names = [_REPORT, _MODEL, _SCRIPT, _COMMAND_FILE, replay.SETTINGS_FILE, replay.STUDY_FILE]
-    names += [stem + suffix for stem in (_RANKING, _REDUCED) for suffix in FORMATS]
+    names = [_REPORT, _MODEL, _FORMULA, _SCRIPT, _COMMAND_FILE, replay.SETTINGS_FILE, replay.STUDY_FILE]
+    names += [stem + suffix for stem in (_RANKING, _REDUCED, _PANEL, _HELD_OUT) for suffix in FORMATS]
     figures = [path for kind in PICTURES for path in (out / _FIGURES).glob(f"{_FIGURE_PREFIX}*.{kind}")]
     return [out / name for name in names] + figures
 

@@ -15,6 +15,7 @@ from fsdash.report.tables import (
     with_header,
 )
 from fsdash.study import steps
+from fsdash.study.results import kept_features
 from fsdash.study.study import Study
 from fsdash.targets.scoring import Interval
 from fsdash.wording import counted
@@ -122,6 +123,7 @@ def run_summary(study: Study) -> dict[str, Any]:
         "method": study.method.id,
         "k": comparison.k,
         "selected": study.select(),
+        "panel": [each._asdict() for each in kept_features(study)],
         "test": test,
         "measure": comparison.measure,
         "finding": study.finding(),
@@ -145,7 +147,7 @@ def run_text(study: Study) -> str:
     parts = [
         study.finding(),
         f"{selection_text(study)}\nKept: {_listed(study.select())}",
-        _aligned(with_header(comparison_table(comparison))),
+        _aligned(with_header(comparison_table(comparison, study.settings.model))),
         comparison_caption(study, comparison),
         study.rank().note,
         control.verdict if control else None,

@@ -15,15 +15,16 @@ from fsdash.evaluation.finding import has_signal
 from fsdash.ingest.options import cautions_and_remarks
 from fsdash.methods.table import METHODS
 from fsdash.papers.recipes import RECIPES
-from fsdash.report import figures, replay, tables
+from fsdash.report import explanations, figures, panel, replay, tables
 from fsdash.report.drawing import inline_svg
 from fsdash.report.methods_text import MethodsText
-from fsdash.study import steps
+from fsdash.study import results, steps
 from fsdash.study.storage.record import installed_versions
 from fsdash.study.study import Study
 
 _MOST_FEATURES = 200
 _MOST_NAMES = 40
+_MOST_WRITTEN_TERMS = 20
 _TEMPLATES = Environment(
     loader=FileSystemLoader(Path(__file__).parent),
     autoescape=True,
@@ -65,9 +66,12 @@ def report_html(study: Study) -> str:
             tables.repeated_testing_warning(study),
             *cautions_and_remarks(dataset.notes)[0],
         ],
-        comparison=tables.with_header(tables.comparison_table(comparison)),
+        comparison=tables.with_header(tables.comparison_table(comparison, study.settings.model)),
         comparison_caption=tables.comparison_caption(study, comparison),
         kept=_kept(study),
+        formula=_formula(study),
+        threshold=_threshold(study),
+        decoy_promise=explanations.DECOY_PROMISE,
         leaderboard=_leaderboard(study),
         classes=[
             f"{name} ({count:,})"
@@ -85,16 +89,49 @@ def report_html(study: Study) -> str:
     )
 
 
-def _kept(study: Study) -> list[list[Any]]:
-    table = tables.feature_table(study, study.choose().features[:_MOST_FEATURES])
-    styles = {
-        study.method.score_name: "{:.4g}".format,
-        "Selected in folds": "{:.0%}".format,
-        "Pinned": lambda pinned: "yes" * pinned,
-    }
-    return tables.with_header(
-        table.assign(**{name: table[name].map(styles[name]) for name in styles if name in table})
+def _kept(study: Study) -> dict[str, Any]:
+    """The panel as two tables, since one would be too wide for a page: figures, and then words."""
+    table, styles = panel.panel_table(study)[:_MOST_FEATURES], panel.panel_styles(study)
+    table = table.assign(
+        **{name: table[name].map(styles[name], na_action="ignore") for name in styles if name in table}
     )
+    scores = study.rank().scores[study.choose().features[:_MOST_FEATURES]]
+    table.insert(2, study.method.score_name, [f"{score:.4g}" for score in scores], allow_duplicates=True)
+    wordy = [name for name in ("Description", panel.MISSING, panel.SUBSTITUTES) if name in table]
+    words = table.dropna(subset=wordy, how="all")[["Feature", *wordy]]
+    meanings = [
+        f"{name}: {meaning}." for name, meaning in panel.column_meanings(study).items() if name in table
+    ]
+    return {
+        "figures": tables.with_header(table.drop(columns=wordy).fillna("")),
+        "words": tables.with_header(words.fillna("")) if wordy else [],
+        "caption": panel.panel_caption(study),
+        "meanings": " ".join(meanings),
+    }
+
+
+def _formula(study: Study) -> dict[str, Any] | None:
+    if study.settings.model != "linear" or not study.has(steps.PREDICTOR):
+        return None
+    formula, equations = study.formula(), []
+    for equation in range(min(len(formula.outcomes), max(1, _MOST_FEATURES // (len(formula.terms) + 1)))):
+        table = formula.table(equation)[: _MOST_FEATURES + 1].set_index("Term")
+        cells = table.map(explanations.formula_number, na_action="ignore").fillna("").reset_index()
+        text = formula.equation(equation) if len(formula.terms) <= _MOST_WRITTEN_TERMS else None
+        equations.append((formula.left_side(equation), text, tables.with_header(cells)))
+    whole = len(equations) == len(formula.outcomes) and len(formula.terms) <= _MOST_FEATURES
+    return {
+        "equations": equations,
+        "notes": " ".join([explanations.formula_caption(formula), *explanations.term_notes(formula)]),
+        "whole": whole,
+    }
+
+
+def _threshold(study: Study) -> dict[str, Any] | None:
+    if not ((known := results.probabilities(study)) and known.roc):
+        return None
+    rows = explanations.threshold_rows(study, known, known.roc)
+    return {"positive": known.positive_title, "rows": rows}
 
 
 def _leaderboard(study: Study) -> list[list[Any]]:

@@ -7,8 +7,9 @@ from functools import partial
 from fsdash.charts.comparison import confusion_chart, control_chart, interval_chart, two_class_chart
 from fsdash.charts.cutoff import curve_chart, score_chart, stability_chart
 from fsdash.charts.embedding import embedding_chart
-from fsdash.charts.features import block_chart, by_class_chart, overlap_chart, pixel_chart
+from fsdash.charts.features import block_chart, by_class_chart, cluster_chart, overlap_chart, pixel_chart
 from fsdash.charts.predictions import pictures
+from fsdash.charts.probabilities import false_discovery_chart, reliability_chart, roc_chart
 from fsdash.charts.theme import Figure
 from fsdash.charts.training import search_chart, training_chart
 from fsdash.data.dataset import Dataset
@@ -16,8 +17,9 @@ from fsdash.evaluation.embedding import ALGORITHMS, Embedding
 from fsdash.evaluation.profile import block_shares, pixel_map
 from fsdash.methods.table import METHODS
 from fsdash.papers.recipes import RECIPES, RecipeResult
+from fsdash.report import explanations, panel
 from fsdash.report.tables import compared_methods, overlap
-from fsdash.study import steps
+from fsdash.study import results, steps
 from fsdash.study.study import Study
 from fsdash.targets.table import MEASURES
 
@@ -32,7 +34,7 @@ TEST, CUTOFF, TRUST, ROWS, TRAINING = (
     "The rows",
     "Training",
 )
-FEATURES = "Kept features"
+FEATURES, FALSE_DISCOVERIES, PROBABILITIES = "Kept features", "False discoveries", "Probabilities"
 _PICTURED = ("selected", "all")
 
 
@@ -48,7 +50,17 @@ class Exhibit:
 
 def exhibits(study: Study) -> list[Exhibit]:
     """Needs the selection. No chart is built until it is asked for."""
-    groups = (_test, _cutoff, _features, _trust, _rows, _training, _papers)
+    groups = (
+        _test,
+        _cutoff,
+        _features,
+        _false_discoveries,
+        _probabilities,
+        _trust,
+        _rows,
+        _training,
+        _papers,
+    )
     return [exhibit for group in groups for exhibit in group(study)]
 
 
@@ -71,13 +83,13 @@ def _test(study: Study) -> Iterator[Exhibit]:
             title = f"{each.title}: {comparison.title(arm)}"
             yield Exhibit(TEST, f"{each.name}-{arm}", title, each.build, _by_classes(dataset), each.caption)
     if dataset.class_names and comparison.details("all").curves:
-        rarer = int(dataset.class_counts.argmin())
+        positive = study.settings.positive_class(dataset)
         for kind, title, area in (
             ("roc", "ROC curve", "AUC"),
             ("precision_recall", "Precision and recall", "Average precision"),
         ):
-            caption = f"{area} in brackets. The positive class is {dataset.class_names[rarer]}."
-            build = partial(two_class_chart, comparison, rarer, kind)
+            caption = f"{area} in brackets. The positive class is {dataset.class_names[positive]}."
+            build = partial(two_class_chart, comparison, positive, kind)
             yield Exhibit(TEST, kind.replace("_", "-"), title, build, (3.7, 4.2), caption)
 
 
@@ -99,7 +111,7 @@ def _cutoff(study: Study) -> Iterator[Exhibit]:
         yield Exhibit(CUTOFF, "validation", "Validation score against k", build, (7.2, 3.6), caption)
     build = partial(score_chart, scores, method.id, k)
     yield Exhibit(CUTOFF, "scores", f"{method.title}: each feature's score, sorted", build, (7.2, 2.4))
-    if len(methods) > 2:
+    if len(methods) > 2 and k:
         titles = [METHODS[name].title for name in methods]
         title, inches = f"Features in common, of the top {k:,}", (7.2, 2 + 0.3 * len(methods))
         yield Exhibit(
@@ -109,6 +121,19 @@ def _cutoff(study: Study) -> Iterator[Exhibit]:
 
 def _features(study: Study) -> Iterator[Exhibit]:
     dataset, kept, by_class = study.dataset, study.choose().features, study.rank().by_class
+    if not len(kept):
+        return
+    if study.has(steps.PANEL) and (count := len(panel.cluster_members(study))) > 1:
+        title, inches = "Which features are interchangeable", (7.2, 2.2 + 0.13 * count)
+        caption = panel.cluster_caption(study)
+        yield Exhibit(
+            FEATURES,
+            "clusters",
+            title,
+            lambda: cluster_chart(dataset, *panel.clusters(study), kept),
+            inches,
+            caption,
+        )
     if (places := pixel_map(dataset, kept)) is not None:
         build = partial(pixel_chart, places)
         yield Exhibit(FEATURES, "pixels", "Where the kept pixels are", build, SQUARE, "The best are darkest.")
@@ -123,6 +148,35 @@ def _features(study: Study) -> Iterator[Exhibit]:
         yield Exhibit(FEATURES, "by-class", f"The top {len(shown)} by class", build, inches, caption)
 
 
+def _false_discoveries(study: Study) -> Iterator[Exhibit]:
+    if explanations.has_decoys(study) and (decoys := study.result(steps.DECOYS)):
+        build = partial(false_discovery_chart, decoys, explanations.ranked_count(study))
+        title, caption = "False discoveries against k", explanations.false_discovery_text(study, decoys)
+        yield Exhibit(FALSE_DISCOVERIES, "false-discoveries", title, build, (7.2, 2.6), caption)
+
+
+def _probabilities(study: Study) -> Iterator[Exhibit]:
+    if (known := results.probabilities(study)) is None:
+        return
+    build = partial(reliability_chart, known.reliability, known.positive_title)
+    yield Exhibit(
+        PROBABILITIES, "reliability", "Reliability", build, SQUARE, explanations.reliability_caption(study)
+    )
+    if roc := known.roc:
+        point = roc.at(results.threshold_of(study, known))
+        caption = (
+            f"The point is the threshold, {point.threshold:.3g}. {explanations.threshold_caption(study)}"
+        )
+        yield Exhibit(
+            PROBABILITIES,
+            "threshold",
+            "ROC curve and threshold",
+            partial(roc_chart, roc, point),
+            SQUARE,
+            caption,
+        )
+
+
 def _trust(study: Study) -> Iterator[Exhibit]:
     if control := study.result(steps.CONTROL):
         build = partial(control_chart, control)
@@ -131,7 +185,7 @@ def _trust(study: Study) -> Iterator[Exhibit]:
         build = partial(stability_chart, stability, len(study.choose().evidence.order), study.choose().k)
         caption = (
             f"Over {len(stability.places)} rankings on other rows and seeds. 1 means the same features every "
-            "time, and 0 is chance. Near-copies take turns, which lowers the index without harming accuracy."
+            "time, and 0 is chance. Near-copies take turns, which lowers the index without harming the score."
         )
         yield Exhibit(TRUST, "stability", "Stability against k", build, (7.2, 2.4), caption)
 

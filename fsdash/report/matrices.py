@@ -6,7 +6,9 @@ import pyarrow as pa
 from fsdash.data.dataset import Dataset
 from fsdash.ingest.names import distinct
 from fsdash.ingest.table.precision import decimals
+from fsdash.report.panel import FOLDS, panel_table
 from fsdash.report.tables import feature_table
+from fsdash.study.results import STABLE_SHARE, held_out_columns
 from fsdash.study.study import Study
 
 
@@ -21,6 +23,18 @@ def ranking_table(study: Study) -> pa.Table:
         reasons = np.where(np.isin(rest, study.config.banned), "banned", "constant in the training rows")
         table["Left out"] = [None] * len(order) + reasons.tolist()
     return pa.Table.from_pandas(table, preserve_index=False)
+
+
+def panel_export(study: Study) -> pa.Table:
+    """The Results page's table, with its numbers unrounded."""
+    table = panel_table(study)
+    if FOLDS in table:
+        table.insert(table.columns.get_loc(FOLDS) + 1, "Unstable", table[FOLDS] < STABLE_SHARE)
+    return pa.Table.from_pandas(table, preserve_index=False)
+
+
+def held_out_table(study: Study) -> pa.Table:
+    return pa.table({name: pa.array(values) for name, values in held_out_columns(study).items()})
 
 
 def reduced_shape(study: Study) -> tuple[int, int]:

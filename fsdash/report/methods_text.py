@@ -9,9 +9,12 @@ from fsdash.methods.table import METHODS
 from fsdash.models.table import MODELS
 from fsdash.network.settings import NetworkSettings
 from fsdash.papers.recipes import RECIPES
+from fsdash.report.explanations import has_decoys
 from fsdash.report.figures import finished_recipes
+from fsdash.selection.decoys import SHUFFLES
 from fsdash.settings import Settings
 from fsdash.study import steps
+from fsdash.study.results import chosen_threshold
 from fsdash.study.study import Study
 from fsdash.targets.scoring import RESAMPLES
 from fsdash.wording import counted
@@ -20,6 +23,7 @@ _SOURCES = {
     "adam": "Kingma and Ba (2015). Adam: a method for stochastic optimization. ICLR.",
     "nested": "Varma and Simon (2006). Bias in error estimation when using cross-validation for model "
     "selection. BMC Bioinformatics 7.",
+    "calibration": "Guo, Pleiss, Sun and Weinberger (2017). On calibration of modern neural networks. ICML.",
     "stability": "Nogueira, Sechidis and Brown (2018). On the stability of feature selection algorithms. "
     "JMLR 18.",
     "control": "Ojala and Garriga (2010). Permutation tests for studying classifier performance. JMLR 11.",
@@ -40,7 +44,7 @@ class MethodsText:
         parts = (
             [self._data(), self._scheme()],
             [*self._baseline(), self._ranking(), self._cutoff(comparison)],
-            [self._test(comparison), *self._checks()],
+            [self._test(comparison), *self._model(), *self._checks()],
         )
         self.paragraphs = [" ".join(sentences) for sentences in parts]
 
@@ -139,7 +143,7 @@ class MethodsText:
             if rule.needs_curve and study.dataset.split_groups is not None:
                 text += " Variation between groups that all values of k share was left out of that error."
         if study.has(steps.CURVE) and len(split.validation_folds[0].train) > MOST_SWEEP_ROWS:
-            text += f" The validation curve's networks trained on a sample of {MOST_SWEEP_ROWS:,} rows."
+            text += f" The validation curve's models trained on a sample of {MOST_SWEEP_ROWS:,} rows."
         if split.nested:
             text += (
                 " For the score of the whole procedure, k was chosen again inside each fold without its test "
@@ -160,6 +164,23 @@ class MethodsText:
             f"scored on {comparison.rows:,} test rows, with 95% intervals from {RESAMPLES:,} paired "
             f"resamples of the {resampled}. In all, the study scored {tested} on those rows."
         )
+
+    def _model(self) -> list[str]:
+        study, sentences = self._study, []
+        if study.dataset.class_names and study.has(steps.HELD_OUT):
+            sentences.append(
+                f"Probabilities were calibrated by temperature scaling {self._cite(_SOURCES['calibration'])} on "
+                f"{'out-of-fold predictions' if study.split.folds else 'the validation rows'}."
+            )
+        if chosen := chosen_threshold(study):
+            sentences.append(
+                f"A row was called {chosen['positive']} from a probability of {chosen['threshold']:.3g}."
+            )
+        if has_decoys(study) and study.has(steps.DECOYS):
+            sentences.append(
+                f"False discoveries were estimated from {SHUFFLES} rankings beside row-shuffled copies of the features."
+            )
+        return sentences
 
     def _checks(self) -> list[str]:
         study, sentences = self._study, []

@@ -35,6 +35,8 @@ def outcome(prediction: Prediction) -> str:
         for name, interval in score.measures.items()
         if interval
     )
+    if not measures:
+        return f"{predicted} Their labels vary too little for a score."
     return f"{predicted} On {counted(score.rows, 'labelled row')}, with 95% intervals: {measures}."
 
 

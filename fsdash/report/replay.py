@@ -38,17 +38,44 @@ def command_words(study: Study) -> list[str]:
     flags = {name: value for name in _FLAGGED_OPTIONS if (value := options.get(name)) and value.isprintable()}
     complete = len(flags) == len(options)
     chosen = {name: getattr(settings, name) for name in _FLAGGED_SETTINGS}
-    if settings.rule == study.config.rule.id:  # `--rule` refuses one that the method does not use
-        chosen["rule"] = settings.rule
+    chosen |= _flagged_choices(study)
     base = StudySettings().changed(RECIPES[settings.recipe].settings if settings.recipe else {})
-    flags |= {name: value for name, value in chosen.items() if value not in (None, "auto")}
+    flags |= {
+        name: value
+        for name, value in chosen.items()
+        if value is not None and (name, value) != ("device", "auto")
+    }
     flags["k"] = settings.k or "auto"
     if not complete or base.changed(chosen) != settings:
         flags["settings"] = SETTINGS_FILE
     words = ["fsdash", "run", _data(study)]
     for name, value in flags.items():
-        words += [f"--{name}={value}"] if str(value).startswith("-") else [f"--{name}", str(value)]
+        flag = f"--{name.replace('_', '-')}"
+        words += (
+            [flag]
+            if value is True
+            else [f"{flag}={value}"]
+            if str(value).startswith("-")
+            else [flag, str(value)]
+        )
     return words + ["--control"] * study.has(steps.CONTROL)
+
+
+def _flagged_choices(study: Study) -> dict[str, Any]:
+    """Those that were changed, and that their flag would accept."""
+    settings, dataset, rule = study.settings, study.dataset, study.config.rule.id
+    two_classes = dataset.n_classes == 2
+    flagged = {
+        "model": settings.model != StudySettings.model,
+        "rule": settings.rule == rule,
+        "fdr": rule == "fdr" and not settings.k,
+        "by_block": settings.by_block and dataset.blocks,
+        "positive": two_classes
+        and settings.positive in dataset.class_names
+        and str(settings.positive).isprintable(),
+        "threshold": two_classes and settings.threshold is not None,
+    }
+    return {name: getattr(settings, name) for name, applies in flagged.items() if applies}
 
 
 def command(study: Study) -> str:

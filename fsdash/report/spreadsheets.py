@@ -1,4 +1,4 @@
-"""Writes a table as CSV, Parquet or Excel. Text stays text, and a gap stays empty."""
+"""Writes a table as CSV, Parquet or Excel. Text stays text, and a missing value stays empty."""
 
 from collections.abc import Callable, Iterator
 from tempfile import TemporaryDirectory

@@ -38,9 +38,10 @@ def feature_table(study: Study, features: np.ndarray) -> pd.DataFrame:
     return table
 
 
-def comparison_table(comparison: Comparison) -> pd.DataFrame:
+def comparison_table(comparison: Comparison, model: str = "network") -> pd.DataFrame:
     """Scores with their 95% intervals, as text."""
     rows, main = [], MEASURES[comparison.measure]
+    size, time = "Leaves" if model == "trees" else "Weights", "s / epoch" if model == "network" else "s / fit"
     for arm, result in comparison.arms.items():
         row = {"Inputs": comparison.title(arm)}
         row |= {
@@ -51,7 +52,7 @@ def comparison_table(comparison: Comparison) -> pd.DataFrame:
         )
         if result.clip_accuracy is not None:
             row["By clip"] = f"{100 * result.clip_accuracy:.1f}"
-        rows.append(row | {"Weights": f"{result.weights:,}", "s / epoch": f"{result.seconds_an_epoch:.2g}"})
+        rows.append(row | {size: f"{result.weights:,}", time: f"{result.seconds_an_epoch:.2g}"})
     return pd.DataFrame(rows)
 
 

@@ -65,6 +65,16 @@ def for_comparison(study: Study) -> list[Task]:
     return _with_needs(study, steps.COMPARISON)
 
 
+def for_panel(study: Study) -> list[Task]:
+    """What the Results page shows without reading a test row, and quickly."""
+    return _with_needs(study, steps.PANEL) + (tasks(steps.STABILITY) if study.split.folds else [])
+
+
+def for_results(study: Study) -> list[Task]:
+    """The Results page's first screen. Without folds stability is slow, so it comes last."""
+    return for_panel(study) + for_comparison(study) + tasks(steps.STABILITY)
+
+
 def for_embedding(views: Sequence[str]) -> list[Task]:
     return tasks(*(steps.EMBEDDINGS[view] for view in views))
 
@@ -72,7 +82,7 @@ def for_embedding(views: Sequence[str]) -> list[Task]:
 def for_export(study: Study) -> list[Task]:
     """All that the report and the exported model draw on."""
     shown = _with_needs(study, steps.CURVE) + tasks(steps.REFERENCE)
-    return shown + for_comparison(study) + tasks(steps.STABILITY, steps.PREDICTOR)
+    return shown + for_results(study) + tasks(steps.HELD_OUT, steps.PREDICTOR)
 
 
 def for_everything(study: Study) -> list[Task]:

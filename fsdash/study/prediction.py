@@ -18,6 +18,7 @@ from fsdash.ingest.new_rows import NewRows, read_new_rows
 from fsdash.ingest.options import CHECK, LoadOptions
 from fsdash.progress import Progress
 from fsdash.study import steps
+from fsdash.study.results import chosen_threshold
 from fsdash.study.source import file_hash
 from fsdash.study.study import Study
 from fsdash.study.unit_check import is_in_other_units
@@ -63,6 +64,10 @@ def predict(
     """
     progress = progress or Progress()
     predictor, dataset = study.run(steps.PREDICTOR, progress.part(0, 0.1)), study.dataset
+    if at is not None and "times" not in predictor.reference:
+        raise InputError(
+            "A time to predict at applies only where the label is a survival time. Leave it out."
+        )
     rows = _read(study, _names(predictor, dataset), file, options, progress.part(0.1, 0.9))
     if not len(rows.X):
         raise InputError("The file has no rows to predict. Choose one that holds a table.")
@@ -78,15 +83,7 @@ def predict(
 
 def reference_of(study: Study) -> dict[str, Any]:
     """What the target needs beside the model's outputs, with any threshold that the user chose."""
-    reference, dataset, threshold = (
-        study.run(steps.PREDICTOR).reference,
-        study.dataset,
-        study.settings.threshold,
-    )
-    if threshold is None or dataset.n_classes != 2:
-        return reference
-    positive = dataset.class_names[study.settings.positive_class(dataset)]
-    return reference | {"threshold": np.array(threshold), "positive": np.array(positive)}
+    return study.run(steps.PREDICTOR).reference | chosen_threshold(study)
 
 
 def _as_decided(outputs: np.ndarray, study: Study) -> np.ndarray:
@@ -108,24 +105,23 @@ def write_model(study: Study, file: IO[bytes]) -> None:
     columns = [names[place] for place in preparation.source]
     levels = zip(columns, preparation.level.tolist(), strict=True)
     arrays: dict[str, Any] = {
-        "features": np.array(names),
+        "features": np.array(names, dtype=str),
         "classes": np.array(dataset.class_names, dtype=str),
         "target": np.array(dataset.kind),
-        "column": np.array(columns),
-        "level": np.array([_level_name(dataset.categories.get(name), level) for name, level in levels]),
+        "column": np.array(columns, dtype=str),
+        "level": np.array(
+            [_level_name(dataset.categories.get(name), level) for name, level in levels], dtype=str
+        ),
         "log": preparation.log | np.isin(columns, dataset.logged),
         # Any value is infinitely far above this mean, so the input is its limit, or 0 where the value is missing.
         "mean": np.where(preparation.level == PRESENT, -np.inf, preparation.mean),
         "scale": preparation.scale,
         "limit": preparation.limit,
     }
-    np.savez(
-        file,
-        allow_pickle=False,
-        **arrays,
-        **reference_of(study),
-        **predictor.model.adjusted(preparation.shift),
-    )
+    model = dict(predictor.model.adjusted(preparation.shift))
+    if "threshold" in model:
+        model["split"] = model.pop("threshold")  # of the trees; in the file, that name is the probability's
+    np.savez(file, allow_pickle=False, **arrays, **reference_of(study), **model)
 
 
 def _level_name(levels: list[str] | None, level: int) -> str:
@@ -172,7 +168,8 @@ def _is_own_file(study: Study, path: Path) -> bool:
 def _cautions(study: Study, predictor: Predictor, rows: NewRows) -> list[str]:
     dataset, missing, notes = study.dataset, np.isnan(rows.X), []
     if missing.any():
-        notes.append(f"Filled {counted(int(missing.sum()), 'missing value')} with the training rows' means.")
+        fill = "1st percentiles" if study.settings.preparation.imputation == "lowest" else "means"
+        notes.append(f"Filled {counted(int(missing.sum()), 'missing value')} with the training rows' {fill}.")
     if missing.size and (blank := int(missing.all(axis=1).sum())):
         notes.append(f"{CHECK}there is no value at all in {counted(blank, 'row')}, predicted by guess.")
     train = sample_rows(dataset.strata, study.split.train, _MOST_COMPARED_ROWS, 0)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from fsdash.data.dataset import Dataset
 from fsdash.data.samples import PREFIX as SAMPLE_PREFIX
@@ -11,13 +11,14 @@ from fsdash.errors import InputError
 from fsdash.evaluation.comparison import Comparison
 from fsdash.evaluation.embedding import Embedding
 from fsdash.evaluation.finding import finding
+from fsdash.evaluation.formula import Formula, formula_of
 from fsdash.ingest.options import LoadOptions
 from fsdash.methods.ranking import Ranking
 from fsdash.network.baseline import Baseline
 from fsdash.progress import Progress
 from fsdash.selection.curve import Curve
 from fsdash.selection.selection import Evidence, Selection
-from fsdash.study import steps, upkeep
+from fsdash.study import results, steps, upkeep
 from fsdash.study.library import Library
 from fsdash.study.loading import stored_keys
 from fsdash.study.migration import migrate
@@ -25,6 +26,9 @@ from fsdash.study.settings import StudySettings
 from fsdash.study.snapshot import Result, Snapshot, Step
 from fsdash.study.source import Loaded, Source, digest
 from fsdash.study.storage.record import FORMAT, RECORD_FILE, Record, read_record, update_record, write_record
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 class Study(Snapshot):
@@ -153,6 +157,28 @@ class Study(Snapshot):
 
     def finding(self) -> str:
         return finding(self.compare(), self.dataset.target, self.result(steps.CONTROL))
+
+    def panel(self, progress: Progress | None = None) -> "pd.DataFrame":
+        """A row for each kept feature: its effect, its worth, how often the folds chose it, and its substitutes."""
+        import pandas as pd
+
+        self.run(steps.PANEL, progress)
+        self.run(steps.STABILITY, progress)
+        return pd.DataFrame(results.kept_features(self), columns=results.KeptFeature._fields)
+
+    def formula(self, progress: Progress | None = None) -> Formula:
+        """The linear model in the file's own units. Print it, or take its `table()`."""
+        if self.settings.model != "linear":
+            raise InputError('Only the linear model has a formula. Choose it with configure(model="linear").')
+        predictor = self.run(steps.PREDICTOR, progress)
+        return formula_of(predictor, self.dataset, results.positive_of(self))
+
+    def held_out_predictions(self, progress: Progress | None = None) -> "pd.DataFrame":
+        """Of the validation rows, or of each fold's own rows once a repeat. No row of a test part is among them."""
+        import pandas as pd
+
+        self.run(steps.HELD_OUT, progress)
+        return pd.DataFrame(results.held_out_columns(self))
 
 
 def _as_source(source: str | Path | Dataset | Source, options: dict[str, Any]) -> Source:

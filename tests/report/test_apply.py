@@ -137,5 +137,7 @@ def test_the_second_golub_cohort(public_data, tmp_path):
     study.configure(method="anova", k=30, device="cpu")
     prediction = predict(study, folder / "data_set_ALL_AML_independent.csv")
     truth = pd.read_csv(folder / "actual.csv", index_col=0).iloc[:, 0]
-    assert prediction.labels == truth[list(map(int, prediction.row_ids))].tolist()
+    assert prediction.labels["label"].tolist() == truth[list(map(int, prediction.row_ids))].tolist()
     assert prediction.score.rows == 34 and prediction.score.measures["accuracy"][0] > 0.8
+    wrong = prediction.columns["predicted"] != prediction.labels["label"]
+    assert prediction.probabilities[wrong].max(initial=0) < 0.98

@@ -126,7 +126,8 @@ def test_out_skips_only_the_file_that_is_too_large_and_clears_old_ones(study, tm
     (tmp_path / "figures").mkdir()
     for name in ("reduced.xlsx", "figures/figure-old.png", "figures/mine.png"):
         (tmp_path / name).write_text("earlier")
-    [note] = bundle.write_exports(study, tmp_path, Progress())
+    note, *others = bundle.write_exports(study, tmp_path, Progress())
+    assert all("held-out.xlsx" in each for each in others)
     assert note.startswith("Skipped reduced.xlsx. An Excel sheet holds at most 49 rows")
     written = {path.name for path in tmp_path.rglob("*.*")}
     assert {"reduced.csv", "ranking.xlsx", "mine.png"} <= written

@@ -13,6 +13,7 @@ from fsdash.report.bundle import in_each_format
 from fsdash.report.predictions import outcome, prediction_table
 from fsdash.study import steps
 from fsdash.study.prediction import Prediction, predict
+from fsdash.study.results import chosen_threshold
 from fsdash.study.study import Study
 from fsdash.ui import text
 from fsdash.ui.chart import chart
@@ -28,9 +29,16 @@ def draw(study: Study) -> None:
     if not study.has(steps.PREDICTOR):
         text.notice("The final model is not trained yet. This tab fills in when it is.")
         return
+    dataset, chosen = study.dataset, chosen_threshold(study)
+    labelled = " and ".join(f"“{name}”" for name in (dataset.label, dataset.event) if name)
     text.caption(
         f"The new file needs the {counted(study.choose().k, 'kept column')} under the same names, in any order. "
-        f"If it also has “{study.dataset.label}”, the predictions are scored."
+        f"If it also has {labelled}, the predictions are scored."
+        + (
+            f" A row is called “{chosen['positive']}” from a probability of {chosen['threshold']:.3g}."
+            if chosen
+            else ""
+        )
     )
     left, right = st.columns(2)
     with left:
@@ -44,7 +52,8 @@ def draw(study: Study) -> None:
     if rows is None:
         st.session_state.pop(_LAST, None)
         return
-    asked = (study.id, study.name_of(steps.PREDICTOR), rows.file_id, labels and labels.file_id, at)
+    decision = study.settings.positive, study.settings.threshold
+    asked = (study.id, study.name_of(steps.PREDICTOR), decision, rows.file_id, labels and labels.file_id, at)
     if st.session_state.get(_LAST, [None])[0] != asked:
         with st.spinner("Predicting"):
             st.session_state[_LAST] = asked, _predicted(study, rows, labels, at)
@@ -77,7 +86,9 @@ def _show(study: Study, prediction: Prediction) -> None:
             table_downloads(study, in_each_format("predictions", lambda: table, *table.shape))
         shown = table.slice(0, _MOST_ROWS_SHOWN).select(range(min(table.num_columns, _MOST_COLUMNS_SHOWN)))
         chances = {
-            name: st.column_config.NumberColumn(format="%.3f") for name in list(prediction.columns)[1:]
+            name: st.column_config.NumberColumn(format="%.3f")
+            for name in prediction.columns
+            if name != "predicted"
         }
         st.dataframe(shown, hide_index=True, column_config=chances, height=min(38 + 35 * shown.num_rows, 320))
         if shown.shape != table.shape:
@@ -86,4 +97,5 @@ def _show(study: Study, prediction: Prediction) -> None:
         with right:
             picture = pictures(score.details, study.dataset)[0]
             chart(picture.build(), "new rows", f"{picture.title}, of the new rows", 370)
+            text.caption(picture.caption)
     text.caption(" ".join(remarks))
