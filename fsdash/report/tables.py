@@ -66,6 +66,8 @@ def comparison_caption(study: Study, comparison: Comparison) -> str:
     )
     if "nested" in comparison.arms:
         caption += " In the whole procedure each fold also chooses its own k, without its test rows."
+    if study.settings.threshold is not None and study.dataset.n_classes == 2:
+        caption += " These scores are of each model's own call, not of the threshold that you set."
     if study.dataset.target.is_imbalanced(study.dataset.y[study.split.train]):
         caption += (
             " The classes are imbalanced, so plain accuracy is optimistic; go by the balanced measures."

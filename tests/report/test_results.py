@@ -118,7 +118,8 @@ def test_whole_blocks_by_flag(tmp_path, capsys):
 def test_survival_is_applied_at_a_time(tmp_path, capsys):
     file, out = saved(planted_for("survival", columns=5), tmp_path), tmp_path / "study"
     Study.create(file, out, label="label", event="event").configure(k=3, **LINEAR).load()
-    run(capsys, "apply", out, file, "--at", "2", "--out", tmp_path / "p.csv")
+    summary = run(capsys, "apply", out, file, "--at", "2", "--out", tmp_path / "p.csv")
+    assert summary["score"]["concordance"] > 0.75
     assert pd.read_csv(tmp_path / "p.csv")["survival at 2"].between(0, 1).all()
 
 

@@ -15,6 +15,8 @@ from fsdash.ui.forms import saving
 from fsdash.ui.results import choices
 from fsdash.ui.results.waiting import is_ready
 
+_MOST_TERMS = 1_000
+
 
 def formula(study: Study) -> None:
     if study.settings.model != "linear":
@@ -45,7 +47,9 @@ def formula(study: Study) -> None:
             wrap_lines=True,
             height=190 if len(known.terms) > 7 else "content",
         )
-    table = known.table(equation)
+    table = known.table(equation)[: _MOST_TERMS + 1]
+    if len(known.terms) > _MOST_TERMS:
+        text.caption(f"The table lists the first {_MOST_TERMS:,} terms.")
     styled = table.style.format(explanations.formula_number, subset=table.columns[1:], na_rep="")
     st.dataframe(styled, hide_index=True, height="content" if len(table) <= 14 else 460, placeholder="")
     text.caption(" ".join(explanations.term_notes(known)))

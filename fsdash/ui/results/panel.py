@@ -18,7 +18,7 @@ from fsdash.ui.results.waiting import is_ready
 
 _UNSTABLE = "background-color: rgba(230, 159, 0, 0.22)"
 _LETTER_PIXELS, _WIDEST = 7, 200
-_MOST_GROUPS = 4
+_MOST_GROUPS, _MOST_LISTED = 4, 1_000
 _NOTHING_KEPT = "No feature is kept, so there is nothing to show here. The Cutoff page has other rules."
 
 
@@ -35,6 +35,11 @@ def table(study: Study) -> None:
     remark = ""
     if panel.MISSING in cells:
         cells[panel.MISSING], remark = _brief_missing(study)
+    if len(cells) > _MOST_LISTED:
+        cells, remark = (
+            cells[:_MOST_LISTED],
+            f"{remark} The first {_MOST_LISTED:,} are listed; the files have all.",
+        )
     words = {name: cells[name].fillna("") for name in cells if name not in styles}
     styled = cells.assign(**words).style.format(
         {name: styles[name] for name in cells if name in styles}, na_rep=""
@@ -71,7 +76,7 @@ def table(study: Study) -> None:
         def forget() -> None:
             st.session_state[key] = {"selection": {"cells": []}}
 
-        title = f"Feature {place + 1:,} of {len(cells):,}"
+        title = f"Feature {place + 1:,} of {study.choose().k:,}"
         st.dialog(title, width="large", on_dismiss=forget)(_closer_look)(study, place)
 
 
