@@ -90,11 +90,16 @@ def _rfe(data: Dataset, ks: Sequence[int], seed: int) -> Subsets:
 
 
 def _forest(data: Dataset, ks: Sequence[int], seed: int) -> Subsets:
+    """Many columns need more trees before their importances settle."""
     if data.kind == "classes":
         forest = RandomForestClassifier(class_weight=_class_weight(data))
     else:
         forest = RandomForestRegressor(max_features=0.33, min_samples_leaf=5)
-    forest.set_params(n_estimators=100, max_samples=min(data.n_rows, 8_000), random_state=seed)
+    forest.set_params(
+        n_estimators=300 if data.n_features > 500 else 100,
+        max_samples=min(data.n_rows, 8_000),
+        random_state=seed,
+    )
     return _top(forest.fit(*_inputs(data)).feature_importances_, ks)
 
 

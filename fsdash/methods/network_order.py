@@ -18,6 +18,8 @@ _LEAST_ROWS_TO_REPEAT = 5  # repeating a smaller class would only teach its nois
 _MANY, _FEW = 400, 100  # surviving features
 _MEASURED_ROWS = 2_000
 _MOST_STEPS = 600
+_MEMORISED_ROWS, _NEGLIGIBLE = 1_500, 0.1
+_MOST_ATTRIBUTED = 150  # features
 _PENALTY = 0.0125
 _ENOUGH_ROWS_EACH = 50
 _LONG = 200  # so from 100 rows a feature
@@ -72,6 +74,8 @@ class _Pruning:
             everything = np.append(np.arange(len(data.y)), repeated)
             self.left.X, self.y = self.left.X[everything], data.y[everything]
             self.residuals = self.residuals[everything] - self.residuals[everything].mean(axis=0)
+        # Many rows can tell finer differences apart.
+        self.last_cut = 0.08 if len(self.y) <= _MEMORISED_ROWS else 0.05
         self.measured = np.random.default_rng(data.seed).permutation(len(self.y))[:_MEASURED_ROWS]
 
     def order(self, progress: Progress) -> list[int]:
@@ -87,7 +91,9 @@ class _Pruning:
             trainer.penalty = self._penalty(count)
             trainer.run(self._rates(count, first=count == start), progress)
             scores = _MEMORY * scores + self._scores(trainer.network.layers())
-            share = 0.25 if count > _MANY else 0.12 if count > _FEW or self.data.has_few_rows else 0.08
+            share = (
+                0.25 if count > _MANY else 0.12 if count > _FEW or self.data.has_few_rows else self.last_cut
+            )
             features, inputs = left.cut(scores, max(1, int(count * share)))
             scores = scores[features]
             trainer.keep_inputs(inputs)
@@ -136,16 +142,19 @@ class _Pruning:
             copied = copied_strength(left.X[self.measured], excess)
             strength = strength.min() + np.maximum(excess, _COPY_CREDIT * copied)
         scores = left.pooled(left.shares * strength**2)
-        if len(left.features) <= 150:
-            # Memorising noise takes large weights too, so it also counts how far an input moves outputs towards labels.
+        # Memorising noise takes large weights too. Two measures that it misleads less count where it can happen.
+        risk = min(1, _MEMORISED_ROWS / len(self.y)) ** 2
+        if risk > _NEGLIGIBLE and len(left.features) <= _MOST_ATTRIBUTED:
             X = left.X[self.measured]
             slopes = ((self.residuals[self.measured] @ second) * (X @ first.T + bias > 0)) @ first
-            scores = (scores + left.pooled(np.maximum(np.einsum("ij,ij->j", slopes, X), 0))) / 2
-        if min(left.X.shape) > MOST_SQUARED:
-            return scores
-        ridge_weight = max(0.3, 0.7 * self.data.wideness**2)
-        linear = left.pooled(left.shares * np.square(ridge(left.X, self.residuals, SHRINKAGE)).sum(axis=1))
-        return (1 - ridge_weight) * scores + ridge_weight * linear
+            towards_labels = left.pooled(np.maximum(np.einsum("ij,ij->j", slopes, X), 0))
+            scores += risk / 2 * (towards_labels - scores)
+        if risk > _NEGLIGIBLE and min(left.X.shape) <= MOST_SQUARED:
+            linear = left.pooled(
+                left.shares * np.square(ridge(left.X, self.residuals, SHRINKAGE)).sum(axis=1)
+            )
+            scores += risk * max(0.3, 0.7 * self.data.wideness**2) * (linear - scores)
+        return scores
 
 
 def copied_strength(X: np.ndarray, strength: np.ndarray) -> np.ndarray:

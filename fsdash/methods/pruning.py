@@ -20,7 +20,8 @@ from fsdash.settings import Settings
 
 _MOST_ROWS, _MOST_CELLS = 50_000, 1 << 26
 _COMPARED_ROWS, _SCORED_ROWS = 2_000, 10_000
-_PLACES, _CHALLENGERS = 12, 24
+_CHALLENGERS = (30, 26, 22, 18, 14, 10, 8, 8, 8, 8)  # for each place that is checked
+_PLACES = len(_CHALLENGERS)
 _CLEAR_LEAD = 1.75  # standard errors
 _SCORED_SIZES = (*range(1, 13), 14, 17, 20, 25, 32, 40, 50, 70, 100)
 _TIE_BREAK = 1e-9
@@ -36,7 +37,8 @@ def rank(data: TrainingData, settings: Settings, progress: Progress) -> Ranking:
         flexible = network_order(data, scales, progress.part(0, 0.5))
         progress.update(0.5, "Comparing with linear models")
         linear, ridge_lead = linear_order(data, scales, progress)
-        model = SubsetModel(data, _COMPARED_ROWS, flexible, progress)
+        model = SubsetModel(data, _COMPARED_ROWS, progress)
+        model.tune(flexible)
         # Both orders have seen the rows that compare them, which favours the network, and more so on wide data.
         # That ridge regression leads single features on unseen rows is evidence for it.
         weight = expit(_lead(model, flexible, linear) - 1 - 4 * data.wideness + min(ridge_lead / 2, 4))
@@ -47,7 +49,7 @@ def rank(data: TrainingData, settings: Settings, progress: Progress) -> Ranking:
             first = order[:proven].tolist()
             first += leftovers(columns[model.rows], model.errors(first), first, model.groups, progress)
             order = np.array(list(dict.fromkeys(first + order.tolist())))
-        gains = _gains(SubsetModel(data, _SCORED_ROWS, order, progress), order)
+        gains = _gains(SubsetModel(data, _SCORED_ROWS, progress, model.smoothness), order)
     return Ranking(gains[np.argsort(order)] + _TIE_BREAK * scores_from_order(order), note=note)
 
 
@@ -73,7 +75,7 @@ def _checked(
     while len(kept) < _PLACES and len(left) > 1:
         progress.update(len(kept) / _PLACES, "Checking the first features")
         favourites = [feature for other in others for feature in other[~np.isin(other, kept)][:4].tolist()]
-        candidates = list(dict.fromkeys(left[:_CHALLENGERS] + favourites))
+        candidates = list(dict.fromkeys(left[: _CHALLENGERS[len(kept)]] + favourites))
         losses = np.array([model.losses([*kept, feature]) for feature in candidates])
         # Half of an interaction adds nothing yet, so beating it is not enough.
         adds = surely(model.losses(kept) - losses) > 0

@@ -21,8 +21,14 @@ Features = Sequence[int] | np.ndarray
 class SubsetModel:
     """Kernel ridge regression (Gaussian plus linear, on a few centres), cross-validated on the training rows."""
 
-    def __init__(self, data: TrainingData, most_rows: int, order: np.ndarray, progress: Progress) -> None:
-        """The first features of `order` decide its smoothness."""
+    def __init__(
+        self,
+        data: TrainingData,
+        most_rows: int,
+        progress: Progress,
+        smoothness: tuple[float, float] = (0.5, 1.0),
+    ) -> None:
+        self.smoothness = smoothness  # the kernel's sharpness, and the ridge penalty
         self._data, self._progress = data, progress
         sample = even_sample(data, most_rows)
         folds = [held for _, rows in data.folds if len(held := np.intersect1d(rows, sample))]
@@ -34,14 +40,17 @@ class SubsetModel:
         count = min(_MOST_CENTRES, len(sample) // 3 + 1)
         self._centres = np.random.default_rng(data.seed).permutation(len(sample))[:count]
         self._inputs: dict[int, np.ndarray] = {}
-        self._smoothness = min(
+
+    def tune(self, order: np.ndarray) -> None:
+        """Take the smoothness that suits the first features of `order`."""
+        self.smoothness = min(
             product(_SHARPNESSES, _PENALTIES),
             key=lambda pair: sum(np.square(self._errors(order[:size], *pair)).sum() for size in (4, 10)),
         )
 
     def errors(self, features: Features) -> np.ndarray:
         """Rows x outputs, each row's when it is held out."""
-        return self._errors(features, *self._smoothness) if len(features) else self._residuals
+        return self._errors(features, *self.smoothness) if len(features) else self._residuals
 
     def losses(self, features: Features) -> np.ndarray:
         return np.einsum("ij,ij->i", errors := self.errors(features), errors)

@@ -36,7 +36,7 @@ def test_a_feature_that_only_names_the_group_explains_nothing(training):
     X, y = random.normal(size=(20, 4))[groups] + 0.01 * random.normal(size=(400, 4)), groups % 2
 
     def explained(groups):
-        model = SubsetModel(training(X, y, groups=groups), 400, np.arange(4), Progress())
+        model = SubsetModel(training(X, y, groups=groups), 400, Progress())
         return 1 - model.losses(range(4)).sum() / model.losses([]).sum()
 
     assert explained(None) > 0.9 > 0.2 > explained(groups)
