@@ -1,4 +1,4 @@
-// Any one figure. A click on a point reports its `customdata`.
+// Any one figure. A click on a point reports its `customdata`, and a brush those of all the points in it.
 
 export default function ({ data, parentElement, setTriggerValue }) {
   const root = parentElement.querySelector(".fs-chart");
@@ -8,5 +8,7 @@ export default function ({ data, parentElement, setTriggerValue }) {
     await draw(node, data.figure, { height: data.height, uirevision: data.revision });
     node.removeAllListeners?.("plotly_click");
     if (data.clickable) node.on?.("plotly_click", (event) => setTriggerValue("clicked", event.points[0].customdata));
+    node.removeAllListeners?.("plotly_selected");
+    if (data.brushable) node.on?.("plotly_selected", (event) => (event?.lassoPoints || event?.range) && setTriggerValue("brushed", event.points.map((point) => point.customdata)));
   });
 }

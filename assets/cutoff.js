@@ -1,6 +1,6 @@
 // The two stacked charts and the line across them. Everything moves here; frame.js tells Python of k.
 
-const KEY_PAUSE_MS = 250;
+const KEY_PAUSE_MS = 250, NEAR_PIXELS = 9;
 const KEY_STEPS = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1, PageDown: -10, PageUp: 10 };
 const percent = (value) => `${(100 * value).toFixed(1)}%`;
 
@@ -11,17 +11,23 @@ function interpolate(x, xs, ys, scale = (value) => value) {
   return ys[after - 1] + along * (ys[after] - ys[after - 1]);
 }
 
-function readout({ shares, curve, allScore, count }, k) {
-  const parts = [`${percent(k / count)} of the features`];
-  if (shares) parts.push(`${percent(interpolate(k, shares.ranks, shares.values))} of total ${shares.name}`);
-  const shown = curve?.percent === false ? (value) => value.toFixed(3) : percent;
+// Parts of a sentence, each with what its term means.
+function readout({ shares, ranks, score, chance, curve, allScore, count }, k) {
+  if (!k) return [["No feature is kept: none stands out from the shuffled decoys. Raise the rate under Options, or set k yourself."]];
+  const parts = [], shown = curve?.percent === false ? (value) => value.toFixed(3) : percent;
   if (curve && k <= curve.ks.at(-1)) {
-    const [score, error] = [curve.scores, curve.errors].map((ys) => interpolate(k, curve.ks, ys, Math.log));
+    const [value, error] = [curve.scores, curve.errors].map((ys) => interpolate(k, curve.ks, ys, Math.log));
     const about = curve.ks.includes(k) ? "" : "about ";
-    parts.push(`validation ${curve.measure} ${about}${shown(score)} ± ${shown(error).replace("%", "")}`);
+    parts.push([`Validation ${curve.measure} ${about}${shown(value)} ± ${shown(error).replace("%", "")}`, `It is ${curve.meaning}, ± one standard error.`]);
+  } else parts.push([`${percent(k / count)} of the features`]);
+  if (curve && allScore !== null) parts.push([`all features ${shown(allScore)}`]);
+  if (shares) parts.push([`${percent(interpolate(k, ranks, shares))} of total ${score.name}`, score.meaning]);
+  if (chance) {
+    const number = interpolate(k, ranks, chance), meaning = "The mean number of shuffled decoys that outrank the last kept feature.";
+    const some = number < 0.5 ? "fewer than 1" : `about ${Math.round(number).toLocaleString("en")}`;
+    parts.push([k > 1 ? `${some} of these ${k.toLocaleString("en")} could be chance` : `this one ${number < 0.5 ? "beats most decoys" : "could be chance"}`, meaning]);
   }
-  if (curve && allScore !== null) parts.push(`all features ${shown(allScore)}`);
-  return parts.join("  ·  ");
+  return parts;
 }
 
 class Cutoff {
@@ -30,17 +36,19 @@ class Cutoff {
     Object.assign(this, {
       plots: find(".fs-plots"), scores: find(".fs-scores"), curve: find(".fs-curve"), handle: find(".fs-handle"),
       dropped: find(".fs-dropped"), total: find(".fs-total"), readout: find(".fs-readout"),
-      typed: find("[type=number]"), slider: find("[type=range]"), log: find("[type=checkbox]"),
+      typed: find("[type=number]"), slider: find("[type=range]"), log: find(".fs-log"), zoom: find(".fs-zoom"),
+      save: find(".fs-save"), tip: find(".fs-tip"), beside: new Beside(root, (action, value) => this.request({ action, value })),
     });
     this.listen();
   }
 
   listen() {
     const { plots, handle, typed, slider } = this;
-    const follow = (event) => this.move(this.axis.p2d(event.clientX - plots.getBoundingClientRect().left - this.axis._offset));
-    const enter = () => {
-      if (!Number.isNaN(typed.valueAsNumber)) this.move(typed.valueAsNumber);
-      this.show();
+    const follow = (event) => this.move(this.pointed(event));
+    // A number that is still being typed stays as it is, though the line goes to the end of a block.
+    const enter = (typing) => {
+      if (!Number.isNaN(typed.valueAsNumber)) this.move(typed.valueAsNumber, typing);
+      this.show(typing);
       this.commit();
     };
     plots.onpointerdown = (event) => {
@@ -48,11 +56,24 @@ class Cutoff {
       event.preventDefault();
       plots.setPointerCapture(event.pointerId);
       handle.focus({ preventScroll: true });
-      this.dragging = true;
-      if (!handle.contains(event.target)) follow(event);
+      const name = this.hover(event);
+      this.pressed = name && { name, x: event.clientX };
+      this.dragging = this.tip.hidden = true;
+      if (!name && !handle.contains(event.target)) follow(event);
     };
-    plots.onpointermove = (event) => this.dragging && follow(event);
-    plots.onpointerup = plots.onpointercancel = () => this.dragging && this.commit();
+    plots.onpointermove = (event) => {
+      if (!this.dragging) return void this.hover(event);
+      if (this.pressed && Math.abs(event.clientX - this.pressed.x) < 4) return;
+      this.pressed = null;
+      follow(event);
+    };
+    plots.onpointerleave = () => (this.tip.hidden = true);
+    plots.onpointerup = plots.onpointercancel = (event) => {
+      if (this.pressed && event.type === "pointerup") this.request({ action: "open", value: this.pressed.name });
+      this.pressed = null;
+      if (this.dragging) this.commit();
+    };
+    this.save.onclick = () => this.request({ action: "save", value: this.k });
     slider.oninput = () => {
       this.dragging = true;
       const { least, count } = this.data, along = slider.value / slider.max;
@@ -60,17 +81,37 @@ class Cutoff {
     };
     slider.onchange = () => this.commit();
     // Each keystroke counts, since Back leaves the page without ending the entry.
-    typed.oninput = () => Number.isInteger(typed.valueAsNumber) && typed.valueAsNumber >= this.data.least && enter();
-    typed.onchange = enter;
+    typed.oninput = () => Number.isInteger(typed.valueAsNumber) && typed.valueAsNumber >= this.data.least && enter(Boolean(this.data.stops));
+    typed.onchange = () => enter(false);
     handle.onkeydown = slider.onkeydown = (event) => {
       const target = { Home: 1, End: Infinity }[event.key] ?? this.k + KEY_STEPS[event.key] * (event.shiftKey ? 10 : 1);
       if (Number.isNaN(target)) return;
       event.preventDefault();
-      this.move(target);
+      const { stops } = this.data, way = Math.sign(target - this.k);
+      this.move((way > 0 ? stops?.find((stop) => stop >= target) : stops?.findLast((stop) => stop <= target)) ?? target);
       clearTimeout(this.pause);
       this.pause = setTimeout(() => this.commit(), KEY_PAUSE_MS);
     };
-    this.log.onchange = () => this.redraw();
+    this.log.onchange = this.zoom.onchange = () => this.redraw();
+  }
+
+  pointed(event) {
+    return this.axis.p2d(event.clientX - this.plots.getBoundingClientRect().left - this.axis._offset);
+  }
+
+  get details() { return window.fsdashDetails?.order === this.data.order ? window.fsdashDetails : null; }
+
+  // Names the feature at the pointer's rank. Returns that name if the pointer is on the curve, where a click opens it.
+  hover(event) {
+    const { tip, axis, scores } = this, rank = axis && Math.round(this.pointed(event)), name = this.details?.names[rank - 1];
+    if ((tip.hidden = !name || !scores.contains(event.target))) return null;
+    const { yaxis } = scores._fullLayout, [{ x, y }] = scores.data, box = this.plots.getBoundingClientRect();
+    const left = axis._offset + axis.d2p(rank), top = yaxis._offset + yaxis.d2p(interpolate(rank, x, y));
+    const near = Math.abs(event.clientY - box.top - top) < NEAR_PIXELS;
+    tip.replaceChildren(element("span", {}, `${rank.toLocaleString("en")}. ${name}`, element("small", {}, near ? "Click to open it" : "Click to cut here")));
+    tip.classList.toggle("fs-leftwards", left > box.width / 2);
+    Object.assign(tip.style, { left: `${left}px`, top: `${top}px` });
+    return near ? name : null;
   }
 
   receive(data) {
@@ -80,7 +121,9 @@ class Cutoff {
     if (this.sent?.move <= data.answered) this.sent = null;
     if (!this.sent && !this.dragging && !this.pause) this.k = data.k;
     this.handle.dataset.saved = data.k;
-    this.total.textContent = `of ${data.count.toLocaleString("en")} feature${data.count === 1 ? "" : "s"}`;
+    this.total.textContent = `of ${data.count.toLocaleString("en")} ${data.unranked ? "usable " : ""}feature${data.count === 1 ? "" : "s"}`;
+    this.total.title = data.unranked ? `${data.unranked.toLocaleString("en")} more: banned, mostly missing, or constant in the training rows` : "";
+    this.save.textContent = data.saved ? `Save (${data.saved})` : "Save";
     Object.assign(this.typed, { min: data.least, max: data.count });
   }
 
@@ -90,59 +133,64 @@ class Cutoff {
   }
 
   async redraw() {
-    const { figures, axes } = this.data;
-    const height = Math.min(Math.max(innerHeight - 290, 380), 680);
-    const drawing = JSON.stringify([figures, this.log.checked, height, this.plots.clientWidth, getComputedStyle(this.plots).color]);
+    const { figures, axes } = this.data, zoom = this.zoom.checked && this.data.zoom;
+    const height = Math.min(Math.max(innerHeight - 250, 400), 680), narrow = this.plots.clientWidth < 560;
+    this.plots.parentElement.style.setProperty("--height", `${height}px`);
+    const drawing = JSON.stringify([figures, this.log.checked, zoom, height, this.plots.clientWidth, getComputedStyle(this.plots).color]);
     if (drawing !== this.drawn) {
       this.drawn = drawing;
       const xaxis = { ...figures[0].layout.xaxis, tickvals: undefined, dtick: undefined, ...axes[Number(this.log.checked)] };
       const fixed = { fixedrange: true, automargin: false };
-      const panel = (node, figure, share, x, margin) => draw(node, figure, {
-        height: height * share, margin: { l: 66, r: 24, autoexpand: false, ...margin }, dragmode: false,
-        xaxis: { ...structuredClone(xaxis), ...fixed, ...x }, yaxis: { ...structuredClone(figure.layout.yaxis), ...fixed },
+      const panel = (node, figure, share, x, y, margin, more) => draw(node, figure, {
+        height: height * share, margin: { l: 62, r: 12, autoexpand: false, ...margin }, dragmode: false, ...more,
+        xaxis: { ...structuredClone(xaxis), ...fixed, ...x }, yaxis: { ...structuredClone(figure.layout.yaxis), ...fixed, ...y },
       }, { displayModeBar: false });
+      // Placed in the chart's frame, a legend of two lines would be cut off and scroll.
+      const legend = { ...figures[1].layout.legend, xref: "container", yref: "container", yanchor: "top", maxheight: 70, font: { size: 12 } };
       await Promise.all([
-        panel(this.scores, figures[0], 0.42, { title: null, showticklabels: false }, { t: 10, b: 4 }),
-        panel(this.curve, figures[1], 0.58, {}, { t: 30, b: 46 }),
+        panel(this.scores, figures[0], 0.4, { title: null, showticklabels: false }, {}, { t: 10, b: 4 }, { hovermode: false }),
+        panel(this.curve, figures[1], 0.6, {}, zoom ? { range: [...zoom], autorange: false } : {}, { t: narrow ? 52 : 30, b: 46 }, { legend }),
       ]);
     }
+    this.refresh();
+  }
+
+  refresh() {
     this.show(document.activeElement === this.typed && this.typed.value !== String(this.shown ?? ""));
-  }
-
-  show(typing = false) {
-    this.k === null ? this.showUnchosen(typing) : this.move(this.k, typing);
-  }
-
-  showUnchosen(typing) {
-    Object.assign(this.handle.style, { top: "8px", bottom: "46px", left: `${this.axis?._offset}px` });
-    this.dropped.style.height = this.slider.value = 0;
-    this.handle.ariaValueNow = this.shown = null;
-    this.handle.firstElementChild.textContent = "◂ ? ▸";
-    if (!typing) this.typed.value = "";
-    this.readout.textContent = "No k is chosen yet. Drag the line or type a number. One is suggested once the curve is complete.";
   }
 
   // Plotly offers no public way from pixels to data.
   get axis() { return this.scores._fullLayout?.xaxis; }
 
   move(value, typing = false) {
-    const { least, count } = this.data, { axis } = this;
-    const k = (this.k = Math.min(Math.max(Math.round(value), least), count));
-    const left = axis ? axis._offset + axis.d2p(k) : 0, vertical = { top: "8px", bottom: "46px" };
-    Object.assign(this.handle.style, vertical, { left: `${left}px` });
-    Object.assign(this.dropped.style, { top: "8px", height: `${this.scores.clientHeight - 12}px`, left: `${left}px`, right: "24px" });
-    Object.assign(this.handle, { ariaValueNow: k, ariaValueMin: least, ariaValueMax: count });
-    this.handle.firstElementChild.textContent = `◂ ${k.toLocaleString("en")} ▸`;
-    if (!typing) this.typed.value = this.shown = k;
+    const { least, count, stops } = this.data, k = Math.min(Math.max(Math.round(value), least), count);
+    const isFree = !stops || (k === least && this.data.pinned.length + this.data.always.length);
+    this.k = isFree ? k : stops.reduce((best, stop) => (Math.abs(stop - k) < Math.abs(best - k) ? stop : best));
+    this.show(typing);
+  }
+
+  // k is null until it is chosen, and 0 where a rule keeps nothing.
+  show(typing = false) {
+    const { least, count } = this.data, { axis, k } = this;
+    const left = axis ? axis._offset + (k ? axis.d2p(k) : 0) : 0;
+    this.handle.style.left = `${left}px`;
+    Object.assign(this.dropped.style, { height: k === null ? 0 : `${this.scores.clientHeight - 12}px`, left: `${left}px` });
+    Object.assign(this.handle, { ariaValueNow: k, ariaValueMin: Math.min(least, k ?? least), ariaValueMax: count });
+    this.handle.firstElementChild.textContent = `◂ ${k?.toLocaleString("en") ?? "?"} ▸`;
+    if (!typing) this.typed.value = (this.shown = k) ?? "";
     const along = this.log.checked ? Math.log(k / least) / Math.log(count / least) : (k - least) / (count - least);
-    this.slider.value = this.slider.max * (along || 0);
-    this.readout.textContent = readout(this.data, k);
+    this.slider.value = (k && this.slider.max * along) || 0;
+    this.save.disabled = !k;
+    const parts = k === null ? [["No k is chosen yet. Drag the line or type a number, or wait for the rule's suggestion."]] : readout(this.data, k);
+    this.readout.replaceChildren(...parts.map(([words, title]) => element("span", title ? { title } : {}, words)));
+    this.beside.show(this.data, this.details, k ?? 0);
   }
 }
 
-export default function ({ data, parentElement }) {
+export default function ({ data, parentElement, setTriggerValue }) {
   const root = parentElement.querySelector(".fs-cutoff");
   root.cutoff ??= new Cutoff(root);
+  root.cutoff.request = (request) => setTriggerValue("request", request);
   root.cutoff.receive(data);
   return keepDrawn(root, () => root.cutoff.redraw());
 }

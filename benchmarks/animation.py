@@ -1,4 +1,4 @@
-"""Films a real drag on the Cutoff page, for the README."""
+"""Films a real drag on the Cutoff page, for the README, and takes the opening page's pictures."""
 
 import io
 import tempfile
@@ -9,7 +9,7 @@ from playwright.sync_api import Page
 from tests.browser.harness import ROOT, chromium, new_page, press, serving, settle
 
 SIZE = (1024, 576)
-STOPS = (8, 30, 20)  # the values of k that the line travels to
+STOPS = (2, 12, 30)  # the values of k that the line travels to
 FRAMES_A_LEG = 12
 
 
@@ -34,6 +34,12 @@ def film(page: Page) -> list[Image.Image]:
     return frames
 
 
+def take_example(page: Page, theme: str) -> None:
+    page.locator(".fs-scatter p span").first.wait_for()
+    picture = Image.open(io.BytesIO(page.locator(".fs-linked").screenshot())).convert("RGB")
+    picture.save(ROOT / "assets" / f"example-{theme}.png", optimize=True)
+
+
 def main() -> None:
     with (
         tempfile.TemporaryDirectory() as home,
@@ -46,8 +52,13 @@ def main() -> None:
             press(page, button)
             settle(page)
         page.locator(".fs-curve path.js-line").first.wait_for()
+        dark = new_page(browser, dark=True)
+        dark.goto(page.url)
+        settle(dark)
+        take_example(dark, "dark")
+        take_example(page, "light")
         frames = film(page)
-    palette = frames[0].quantize(128)
+    palette = frames[-1].quantize(255, Image.Quantize.FASTOCTREE)
     first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
     durations = [900 if (index + 1) % FRAMES_A_LEG == 0 else 80 for index in range(len(frames))]
     first.save(ROOT / "docs" / "cutoff.gif", save_all=True, append_images=rest, duration=durations, loop=0)

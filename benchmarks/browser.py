@@ -21,6 +21,16 @@ TIME_THE_ANSWER = """() => { window.answered = new Promise((resolve) => {
         .observe(handle, { attributeFilter: ["data-saved"] });
 }); }"""
 
+# Moves the line once in each frame, as a drag does, and counts the frames that the browser manages.
+COUNT_THE_FRAMES = """async () => {
+    const { cutoff } = document.querySelector(".fs-cutoff"), began = performance.now(), frames = 300;
+    for (let frame = 0; frame < frames; frame++) {
+        cutoff.move(cutoff.data.count ** (frame / frames));
+        await new Promise(requestAnimationFrame);
+    }
+    return (1000 * frames) / (performance.now() - began);
+}"""
+
 
 def first_visit(browser: Browser, server: Server, launched: float) -> Page:
     page, listening = new_page(browser), time.perf_counter()
@@ -46,6 +56,7 @@ def drag(page: Page, server: Server) -> None:
         task.run(study, None)
     page.goto(f"{server.url}cutoff?study={study.id}")
     page.locator(".fs-scores path.js-line").wait_for()
+    page.locator(".fs-scatter p span").first.wait_for()
     waits = []
     for turn in range(10):
         settle(page)
@@ -53,6 +64,8 @@ def drag(page: Page, server: Server) -> None:
         drag_cutoff(page, 120 * (-1) ** turn)
         waits.append(page.evaluate("window.answered") / 1000)
     row("A released drag answered, 20,000 features (median)", float(np.median(waits)))
+    settle(page)
+    row("A frame while the line moves, 20,000 features", 1 / page.evaluate(COUNT_THE_FRAMES))
 
 
 def live_curves(page: Page, server: Server, title: str, baseline: dict[str, int]) -> None:

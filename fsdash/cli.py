@@ -159,9 +159,7 @@ def _require_suitable_rule(study: "Study", rule: str | None) -> None:
     from fsdash.selection.table import rules_for
 
     by_block = study.settings.by_block
-    if rule and rule not in (
-        suitable := [each.id for each in rules_for(study.method, by_block, decoys=True)]
-    ):
+    if rule and rule not in (suitable := [each.id for each in rules_for(study.method, by_block)]):
         subject = "whole blocks" if by_block else f"the method {study.method.id!r}"
         raise InputError(
             f"The rule {rule!r} does not apply to {subject}, whose rules are: {', '.join(suitable)}."

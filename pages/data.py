@@ -2,7 +2,10 @@ from fsdash.ui import page, session
 from fsdash.ui.data import overview, start
 
 if (study := session.current()) is None:
-    page.header("Data", "Load a table with one label column, and find out which of its features you need.")
+    page.header(
+        "Which of your features do you need?",
+        "fsdash finds the few columns of a table that predict its label, and says how far to trust them.",
+    )
     start.draw()
 else:
-    overview.draw(study, page.header("Data", "Check that the table was read as you meant it."))
+    overview.draw(study, page.header("Data", "Check how the table was read."))

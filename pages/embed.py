@@ -5,11 +5,14 @@ from fsdash.evaluation.embedding import ALGORITHMS, VIEWS
 from fsdash.extract import previews
 from fsdash.study import plans, steps
 from fsdash.study.loading import media_file
-from fsdash.ui import jobs, page, text
+from fsdash.ui import embed, jobs, page, text
 from fsdash.ui.chart import chart
 from fsdash.ui.forms import bound, saving
 
-actions = page.header("Embed", "Each point is a row. Good features keep rows with different labels apart.")
+actions = page.header(
+    "Embed",
+    "Each point is a row. Good features keep different labels apart. Draw round some points to mark them.",
+)
 study = page.require_ranking()
 dataset, settings = study.dataset, study.settings
 with actions:
@@ -37,7 +40,7 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         persist_state="session",
         help="The features that each picture is drawn from.",
     )
-    by_group = dataset.split_groups is not None and st.toggle("Colour by group")
+    colour = embed.colour_control(study)
 
 if dataset.n_classes > 2:
     with st.container(horizontal=True, vertical_alignment="center"):
@@ -71,27 +74,34 @@ if settings.embedding == "umap" and None in embeddings.values():
         "In the first minute after installing, UMAP may still be compiling itself. Other pages keep working."
     )
 
+marked = embed.marked_rows(study)
 across = len(views) if len(views) <= 3 else (len(views) + 1) // 2
 cells = [cell for _ in range(0, len(views), across) for cell in st.columns(across)]
 for cell, (view, embedding) in zip(cells, embeddings.items(), strict=False):
     with cell, st.container(gap="xsmall"):
         if embedding is None:
             text.strong(VIEWS[view])
-            st.skeleton(height=340)
+            st.skeleton(height=300)
         elif embedding.separation is None:
             text.strong(embedding.title)
         else:
             text.strong(f"{embedding.title} · separation {embedding.separation:.0%}")
+            figure = embedding_chart(dataset, embedding, colour, legend=False, marked=marked)
+            # Plotly's own outline and marks give way to the page's, each time that those change.
+            figure["layout"] |= {"dragmode": "lasso", "selections": []}
             chart(
-                embedding_chart(dataset, embedding, by_group, legend=False),
+                figure,
                 f"embedding {view}",
                 f"{ALGORITHMS[settings.embedding]} of {embedding.title}",
-                revision=study.name_of(steps.EMBEDDINGS[view]),
+                300,
+                revision=f"{study.name_of(steps.EMBEDDINGS[view])} {hash(tuple(marked))}",
+                on_brush=lambda rows: embed.mark(study, rows),
                 on_click=lambda row: st.session_state.update(point=(study.content_key, row)),
             )
 
 if drawn := next((embedding for embedding in embeddings.values() if embedding and len(embedding.rows)), None):
-    text.legend(colouring(dataset, drawn.rows, by_group)[1])
+    text.legend(colouring(dataset, drawn.rows, colour)[1])
+    embed.explain_marked(study, drawn.rows)
     sampled = f"A sample of {len(drawn.rows):,} of the" if len(drawn.rows) < drawn.available else "All"
     which = (
         "validation rows"
@@ -105,9 +115,10 @@ if drawn := next((embedding for embedding in embeddings.values() if embedding an
         if drawn.held_out
         else " The features were chosen on these rows, so the picture is optimistic: trust Compare."
     )
+    others = ", among those of other groups" * (dataset.split_groups is not None)
     text.caption(
         f"{sampled} {drawn.available:,} {which}. Separation is how often a point's five nearest neighbours "
-        f"in the picture vote for its colour.{caution}"
+        f"in the picture vote for its label{others}.{caution}"
     )
 
 if media := media_file(study.source, study.store):

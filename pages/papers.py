@@ -41,18 +41,19 @@ if result is None:
     )
     raise page.Finished
 
-dataset, tables = study.dataset, list(result.tables.items())
-for start in range(0, len(tables), 2):
-    for column, (title, (header, *rows)) in zip(st.columns(2), tables[start : start + 2], strict=False):
-        with column:
-            text.strong(title)
-            st.dataframe(pd.DataFrame(rows, columns=header), hide_index=True)
+dataset = study.dataset
+for title, (header, *rows) in result.tables.items():
+    with st.container(gap="xsmall"):
+        text.strong(title)
+        st.dataframe(pd.DataFrame(rows, columns=header), hide_index=True, width="content")
 
 if result.confusions and (selection := printed.selection):
     text.strong("Figure 5. Net positive contribution, sorted")
     chart(score_chart(selection.evidence.scores, "contribution", selection.k), "figure 5", "Sorted c+", 280)
     text.strong(f"Figure 6. Confusion with the top {selection.k}")
-    for column, (title, matrix) in zip(st.columns(3), result.confusions.items(), strict=True):
+    for column, (title, matrix) in zip(
+        st.container(key="wrapping-6").columns(3), result.confusions.items(), strict=True
+    ):
         with column:
             text.caption(title)
             chart(confusion_chart(matrix, dataset.class_names), title, f"Confusion matrix, {title}", 360)

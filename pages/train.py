@@ -1,12 +1,14 @@
 import streamlit as st
 
 from fsdash.charts.training import training_chart
+from fsdash.gpu_advice import gpu_advice
 from fsdash.jobs.tickets import Job
 from fsdash.study import plans, steps
 from fsdash.targets.table import MEASURES
 from fsdash.ui import jobs, page, session, text
 from fsdash.ui.chart import chart
 from fsdash.ui.forms import bound, names_of, settings_form
+from fsdash.ui.hosting import hosting
 
 actions = page.header(
     "Train", "A network learns from all the features. Its first layer then shows which ones it uses."
@@ -88,3 +90,9 @@ rows = (
 text.caption(f"{split.title}. {split.reason} {rows}")
 if target.is_imbalanced(study.dataset.y[split.train]) and settings.baseline.class_weights != "none":
     text.caption("The classes are imbalanced, so each counts equally in training and in these curves.")
+# In a classroom it is not the reader's machine.
+if settings.device != "cpu" and not hosting().classroom and (advice := gpu_advice()):
+    reason, command = advice
+    text.notice(reason, "warning")
+    if command:
+        st.code(command, language=None, wrap_lines=True)

@@ -1,7 +1,7 @@
 """Charts whose horizontal axis is k, the number of features kept."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -59,12 +59,20 @@ def _whole(count: int) -> dict[str, int]:
     return {"dtick": 1} if count < 12 else {}
 
 
-def score_chart(sorted_scores: np.ndarray, method: str, k: int | None = None) -> Figure:
+def score_chart(
+    sorted_scores: np.ndarray, method: str, k: int | None = None, floor: float | None = None
+) -> Figure:
+    """`floor` is the score that noise reaches."""
     ranks, colour, name = drawn_ranks(len(sorted_scores)), method_colour(method), METHODS[method].score_name
     trace = line(ranks, sorted_scores[ranks - 1], name, colour, markers=len(ranks) <= 100, showlegend=False)
     trace |= {"fill": "tozeroy", "fillcolor": faded(colour, 0.14)}
     trace["hovertemplate"] = "Rank %{x}: %{y:.3g}<extra></extra>"
     shapes = [marker_line(k)] if k else []
+    if floor is not None:
+        across = {"xref": "paper", "x0": 0, "x1": 1, "yref": "y", "y0": floor, "y1": floor}
+        above = floor < sorted_scores.max() / 2
+        label = {"text": "Noise floor", "textposition": "end", "yanchor": "bottom" if above else "top"}
+        shapes.append(marker_line(0, dash="dash") | across | {"label": label})
     return figure([trace], x=k_axis(len(sorted_scores)), y=titled(name, rangemode="tozero"), shapes=shapes)
 
 
@@ -82,14 +90,7 @@ def curve_chart(
         colour, title = method_colour(method), METHODS[method].title
         if method == banded:
             low, high = np.clip(curve.scores + np.outer([-1, 1], curve.errors), measure.least, measure.most)
-            traces.append(
-                band(
-                    curve.ks,
-                    low,
-                    high,
-                    colour,
-                )
-            )
+            traces.append(band(curve.ks, low, high, colour))
         if curve.subset:
             point = line(curve.subset[:1], curve.subset[1:2], title, colour, mode="markers")
             traces.append(point | {"marker": {"color": colour, "size": 13, "symbol": "star"}})
@@ -105,7 +106,16 @@ def curve_chart(
     return figure(traces, x=k_axis(count), y=y, shapes=[marker_line(k)] if k else [], showlegend=True)
 
 
+def top_range(curves: Sequence[Curve]) -> list[float] | None:
+    """The scores near the best, where curves that have levelled off differ."""
+    if not curves:
+        return None
+    scores, errors = np.hstack([[curve.scores, curve.errors] for curve in curves])
+    error = max(errors[scores.argmax()], 0.002)
+    return [scores.max() - max(0.12 * np.ptp(scores), 4 * error), scores.max() + 2 * error]
+
+
 def stability_chart(stability: Stability, count: int, k: int) -> Figure:
     trace = line(stability.ks, stability.index, "Stability", BLUE, markers=True)
     y = titled("Stability index", range=[min([0, *stability.index]) - 0.03, 1.03])
-    return figure([trace], x=k_axis(count), y=y, shapes=[marker_line(k)])
+    return figure([trace], x=k_axis(count), y=y, shapes=[marker_line(k)] if k else [])

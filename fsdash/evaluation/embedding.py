@@ -4,6 +4,7 @@ import warnings
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.spatial.distance import cdist
 
 from fsdash.data.dataset import Dataset
 from fsdash.data.split import sample_of
@@ -61,14 +62,9 @@ def embed(
         return Embedding(title, rows[:0], np.empty((0, 2)), None, available, held_out)
     progress.update(0.1, f"{ALGORITHMS[algorithm]}: {title}")
     points = project(X, algorithm, pipeline.seed, progress.part(0.1, 1))
-    return Embedding(
-        title,
-        rows,
-        points,
-        separation(points, dataset.target.legend(dataset.y[rows])[0]),
-        available,
-        held_out,
-    )
+    groups = None if dataset.split_groups is None else dataset.split_groups[rows]
+    apart = separation(points, dataset.target.legend(dataset.y[rows])[0], groups)
+    return Embedding(title, rows, points, apart, available, held_out)
 
 
 def _view(
@@ -76,6 +72,8 @@ def _view(
 ) -> tuple[str, np.ndarray]:
     if view == "all" or selection is None:
         return VIEWS["all"], pipeline.inputs(rows)
+    if not selection.k:
+        return f"{VIEWS[view]}: no feature is kept", np.empty((len(rows), 0))
     if view == "pca":
         X = principal_components(pipeline, selection.k)(rows)
         return f"PCA, {X.shape[1]} components", X
@@ -86,9 +84,9 @@ def _view(
         "next": (f"Rank{'s' * (len(following) > 1)} {spread([k + 1, k + len(following)])}", following),
         "last": (f"Last {k}" + f", {shared} of them in the top {k}" * bool(shared), selection.bottom),
     }[view]
-    return title if len(features) else f"{VIEWS[view]}: no features are left for it", pipeline.inputs(
-        rows, features
-    )
+    if not len(features):
+        title = f"{VIEWS[view]}: no features are left for it"
+    return title, pipeline.inputs(rows, features)
 
 
 def project(X: np.ndarray, algorithm: str, seed: int, progress: Progress) -> np.ndarray:
@@ -138,10 +136,13 @@ def _umap(X: np.ndarray, start: np.ndarray, seed: int, progress: Progress) -> np
     return umap.fit_transform(pairwise_distances(X))
 
 
-def separation(points: np.ndarray, y: np.ndarray) -> float:
-    from sklearn.neighbors import NearestNeighbors
-
+def separation(points: np.ndarray, y: np.ndarray, groups: np.ndarray | None = None) -> float:
+    """A point's own group has no vote: its rows lie together whatever the features know of the label."""
     y = np.unique(y, return_inverse=True)[1]
-    neighbours = NearestNeighbors(n_neighbors=min(_NEIGHBOURS, len(y) - 1)).fit(points).kneighbors()[1]
-    voted = np.eye(y.max() + 1)[y[neighbours]].sum(axis=1).argmax(axis=1)
+    if groups is None or not np.ptp(groups):
+        groups = np.arange(len(y))
+    distances = np.where(groups[:, None] == groups, np.inf, cdist(points, points))
+    neighbours = np.argsort(distances, axis=1)[:, :_NEIGHBOURS]
+    may_vote = groups[neighbours] != groups[:, None]
+    voted = (np.eye(y.max() + 1)[y[neighbours]] * may_vote[..., None]).sum(axis=1).argmax(axis=1)
     return float(np.mean([np.mean(voted[y == label] == label) for label in np.unique(y)]))

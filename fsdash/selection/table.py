@@ -72,13 +72,12 @@ RULES = {
 }
 
 
-def rules_for(method: Method, by_block: bool = False, decoys: bool = False) -> list[Rule]:
+def rules_for(method: Method, by_block: bool = False) -> list[Rule]:
     """A block's score gives only its place, so blocks are cut by the curve."""
-    suited = (rule for rule in RULES.values() if rule.suits(method) and (decoys or not rule.needs_decoys))
-    return [rule for rule in suited if rule.needs_curve or not by_block]
+    return [rule for rule in RULES.values() if rule.suits(method) and (rule.needs_curve or not by_block)]
 
 
 def rule_for(method: Method, chosen: str | None, by_block: bool = False) -> Rule:
     """The chosen rule, unless it does not suit the method."""
-    rules = rules_for(method, by_block, decoys=True)
+    rules = rules_for(method, by_block)
     return next((rule for rule in rules if rule.id == chosen), rules[0])

@@ -20,6 +20,8 @@ from fsdash.selection.table import RULES, rule_for
 from fsdash.settings import Settings, setting
 from fsdash.validation import validated
 
+CUTOFF_SETTINGS = ("method", "model", "k", "pinned", "banned", "by_block")  # what a saved cutoff holds
+
 
 @dataclass(frozen=True)
 class StudySettings(Settings):
@@ -62,6 +64,7 @@ class StudySettings(Settings):
     )
     pinned: list[str] = field(default_factory=list)
     banned: list[str] = field(default_factory=list)
+    saved_cutoffs: list[dict[str, Any]] = field(default_factory=list)
     embedding: str = setting("tsne", "The embedding", "How rows are pictured.", choices=tuple(ALGORITHMS))
     embedded_classes: list[str] = field(default_factory=list)  # none means all
     recipe: str | None = setting(
@@ -78,6 +81,13 @@ class StudySettings(Settings):
                 object.__setattr__(self, name, sorted(validated(set[str], getattr(self, name))))
         except ValueError as error:
             raise InputError(f"The setting {name!r} takes names, not {getattr(self, name)!r}.") from error
+        self._check_saved_cutoffs()
+
+    def _check_saved_cutoffs(self) -> None:
+        for cutoff in self.saved_cutoffs if isinstance(self.saved_cutoffs, list) else [None]:
+            if not isinstance(cutoff, dict) or not set(cutoff) <= set(CUTOFF_SETTINGS):
+                raise InputError(f"Saved cutoffs are a list of dictionaries of {', '.join(CUTOFF_SETTINGS)}.")
+            StudySettings(**cutoff)
 
     def changed(self, changes: Mapping[str, Any]) -> Self:
         """A nested group takes a partial dictionary: `{"baseline": {"layers": 2}}` leaves the rest of it."""

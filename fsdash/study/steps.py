@@ -18,6 +18,7 @@ from fsdash.evaluation.nested_cv import NestedChoice, nested_choice
 from fsdash.evaluation.panel import Panel, describe_panel
 from fsdash.evaluation.pipeline import FoldPipeline
 from fsdash.evaluation.predictor import Predictor, train_predictor
+from fsdash.evaluation.scatter import Scatter, scatter
 from fsdash.evaluation.significance import with_significance
 from fsdash.evaluation.stability import Stability, stability
 from fsdash.evaluation.sweep import Reference, reference, sweep
@@ -134,7 +135,9 @@ def _embedding(view: str) -> Step[Embedding]:
 
     about = f"embedding_{view}", f"Embed: {VIEWS[view]}", Embedding, compute
     reads = "embedding", "embedded_classes"
-    return Step(*about, reads) if view == "all" else _OnSelection(*about, (*reads, "pinned"), _ranked)
+    if view == "all":
+        return Step(*about, reads, version=2)
+    return _OnSelection(*about, (*reads, "pinned"), _ranked, version=2)
 
 
 def _recipe(study: Snapshot, progress: Progress) -> RecipeResult:
@@ -234,6 +237,7 @@ PREDICTOR = _OnSelection(
     lambda s: [RANKING, HELD_OUT] if s.dataset.class_names else [RANKING],
 )
 STABILITY = Step("stability", "Measure stability", Stability, _of_experiment(stability), ("pinned",), _ranked)
+SCATTER = Step("scatter", "Place held-out rows", Scatter, _of_experiment(scatter), ("pinned",), _ranked)
 CONTROL = Step(
     "control",
     "Shuffle the labels",
@@ -257,6 +261,7 @@ _FITS: tuple[Step[Any], ...] = (
     BATCHES,
     PREDICTOR,
     STABILITY,
+    SCATTER,
     CONTROL,
     RECIPE,
 )

@@ -12,8 +12,8 @@ from fsdash.ui.hosting import ASSETS
 
 
 @cache
-def _component(name: str, html: str) -> Callable[..., Any]:
-    script = (ASSETS / "plot.js").read_text("utf-8") + (ASSETS / f"{name}.js").read_text("utf-8")
+def _component(name: str, html: str, *parts: str) -> Callable[..., Any]:
+    script = "".join((ASSETS / f"{part}.js").read_text("utf-8") for part in ("plot", *parts, name))
     # Plotly puts its styles in the page's head, where an isolated component would not see them.
     return st.components.v2.component(f"fsdash_{name}", html=html, js=script, isolate_styles=False)
 
@@ -26,6 +26,7 @@ def chart(
     *,
     revision: str = "",
     on_click: Callable[[Any], Any] | None = None,
+    on_brush: Callable[[list[Any]], Any] | None = None,
 ) -> None:
     """`description` is read out by screen readers. A zoom lasts until `revision` changes."""
     data = {
@@ -35,16 +36,23 @@ def chart(
         "revision": revision or description,
     }
     _component("chart", '<div class="fs-chart" role="img">\n<div></div></div>')(
-        data=data | {"clickable": on_click is not None},
+        data=data | {"clickable": on_click is not None, "brushable": on_brush is not None},
         key=key,
         height=height,
         on_clicked_change=_forward(key, "clicked", on_click),
+        on_brushed_change=_forward(key, "brushed", on_brush),
     )
 
 
-def cutoff_chart(data: dict[str, Any]) -> None:
+def cutoff_chart(data: dict[str, Any], on_request: Callable[[dict[str, Any]], Any]) -> None:
     """See assets/cutoff.js for `data`. The k that the user sets is saved by the frame."""
-    _component("cutoff", (ASSETS / "cutoff.html").read_text("utf-8"))(data=data, key="cutoff")
+    mount = _component("cutoff", (ASSETS / "cutoff.html").read_text("utf-8"), "beside")
+    mount(data=data, key="cutoff", on_request_change=_forward("cutoff", "request", on_request))
+
+
+def cutoff_details(data: dict[str, Any]) -> None:
+    """The lists that do not change with k. See assets/beside.js."""
+    _component("details", "<span>\n</span>")(data=data, key="cutoff-details")
 
 
 def lesson_player(data: dict[str, Any], key: str, on_rest: Callable[[float], Any]) -> None:

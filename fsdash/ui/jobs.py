@@ -13,6 +13,7 @@ from fsdash.study.study import Study
 from fsdash.ui import session, text
 from fsdash.ui.forms import saving
 
+NEXT_KEY = "N"  # presses a page's main button
 _POLL_SECONDS = 0.5
 # Each poll costs the browser about 70 ms, on a core that training needs. So a long training run is polled
 # less often, until it is nearly done.
@@ -43,6 +44,7 @@ def start(study: Study, plan: Sequence[Task]) -> bool:
 
 def button(label: str, study: Study, plan: Sequence[Task], **more: Any) -> None:
     """Starts the plan. Disabled while none of it is left to start."""
+    more |= {"shortcut": NEXT_KEY} if more.get("type") == "primary" else {}
     st.button(label, on_click=saving(start, study, plan), disabled=not _unstarted(study, plan), **more)
 
 

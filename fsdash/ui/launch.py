@@ -7,8 +7,11 @@ import threading
 import time
 import webbrowser
 from contextlib import suppress
+from pathlib import Path
 
 from fsdash.errors import InputError
+from fsdash.study.library import home
+from fsdash.study.storage.store import storage_errors
 from fsdash.ui.hosting import APP_FOLDER, UPLOAD_MEGABYTES, Hosting, is_loopback
 
 _PORTS = range(8501, 8601)
@@ -24,7 +27,7 @@ def serve(
     study_id: str | None,
 ) -> None:
     port = _free_port(host, port)
-    key = secrets.token_urlsafe(16) if classroom else None
+    key = classroom_key() if classroom else None
     Hosting(key, scheduler, study_id).publish()
 
     def link(name: str) -> str:
@@ -36,7 +39,9 @@ def serve(
             time.sleep(0.05)
         links = [link(name) for name in _own_addresses()] if host in _EVERY_INTERFACE else []
         print(f"fsdash is at {' or '.join(links or [link(local)])}", flush=True)
-        print("Share that link with your class. " * bool(key) + "Ctrl-C stops the server.", flush=True)
+        if key:
+            print(f"Share that link with your class. For a new key, delete {_key_file()} and restart.")
+        print("Ctrl-C stops the server.", flush=True)
         if browser:
             webbrowser.open(link(local))
 
@@ -56,6 +61,21 @@ def serve(
     sys.argv = ["streamlit", "run", str(APP_FOLDER / "app.py"), *(f"--{n}={v}" for n, v in options.items())]
     with suppress(Abort, KeyboardInterrupt):
         main(standalone_mode=False)
+
+
+def classroom_key() -> str:
+    """It is kept, so that the links which were handed out still work after a restart."""
+    file = _key_file()
+    with storage_errors(file):
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.touch(mode=0o600)
+        if not (key := file.read_text("utf-8").strip()):
+            file.write_text(key := secrets.token_urlsafe(16), "utf-8")
+    return key
+
+
+def _key_file() -> Path:
+    return home() / "classroom" / "key"
 
 
 def _free_port(host: str, wanted: int | None) -> int:

@@ -1,8 +1,8 @@
 """What every page starts with: its header, and the check that earlier steps are done."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
@@ -58,16 +58,22 @@ def _recompute(study: Study) -> None:
 
 
 def next_step(
-    label: str, page: str, study: Study, plan: frame.Plan | None = None, *, primary: bool = True
+    label: str,
+    page: str,
+    study: Study,
+    plan: frame.Plan | None = None,
+    *,
+    primary: bool = True,
+    changes: Mapping[str, Any] | None = None,
+    hint: str | None = None,
 ) -> None:
-    """A button that starts the plan and opens the page."""
-    st.button(
-        label,
-        on_click=saving(frame.go, page, study, plan),
-        type="primary" if primary else "secondary",
-        icon=":material/arrow_forward:",
-        icon_position="right",
-    )
+    """A button that saves these changes to the settings, starts the plan and opens the page."""
+
+    def leave() -> None:
+        frame.go(page, study.configure(**changes) if changes else study, plan)
+
+    look: dict[str, Any] = {"type": "primary", "shortcut": jobs.NEXT_KEY} if primary else {}
+    st.button(label, on_click=saving(leave), help=hint, **look)
 
 
 @contextmanager
@@ -93,8 +99,7 @@ def require_ranking() -> Study:
     if study.result(steps.RANKING) is None:
         ranking = plans.tasks(steps.RANKING)
         trains = study.method.reads_baseline and not study.has(steps.BASELINE)
-        # A ban needs a new baseline, and whoever made it has been through Train already.
-        if not trains or study.settings.banned:
+        if not trains or _has_trained(study):
             jobs.ensure(study, plans.tasks(steps.BASELINE) * trains + ranking)
         if jobs.job_for(study, ranking[0]):
             text.notice("The features are being ranked. This page fills in when that is done.")
@@ -103,6 +108,13 @@ def require_ranking() -> Study:
             "This page needs a ranking of the features. Train the baseline first.", "train", "Go to Train"
         )
     return study
+
+
+def _has_trained(study: Study) -> bool:
+    """Whoever has been through Train is not sent back to it by a ban or another change that needs a new baseline."""
+    return bool(study.settings.banned) or any(
+        name.startswith(steps.BASELINE.id) for name in study.store.names()
+    )
 
 
 def _send_back(message: str, page: str, label: str) -> NoReturn:

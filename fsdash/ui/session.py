@@ -8,7 +8,9 @@ from typing import IO
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
+from fsdash.data.samples import PREFIX
 from fsdash.errors import FsdashError, InputError
+from fsdash.ingest.options import LoadOptions
 from fsdash.jobs.queue import JobQueue
 from fsdash.study import archive
 from fsdash.study.library import Library, home
@@ -51,6 +53,15 @@ def start_study(source: Source, name: str | None = None) -> Study:
     return open_study(
         Study.create(source, library().new_folder(), name=name).configure(method="contribution")
     )
+
+
+def open_sample(name: str) -> None:
+    """From a link. Everyone gets a copy of their own, and in a classroom the link leads back to it."""
+    entries = library().recent() if hosting().classroom else []
+    if own := next((entry for entry in entries if entry.record.source.path == PREFIX + name), None):
+        open_study(Study.open(library().folder(own.id)))
+    else:
+        start_study(Source.of(PREFIX + name, LoadOptions()))
 
 
 def import_study(file: Path | IO[bytes]) -> None:

@@ -3,26 +3,24 @@
 import streamlit as st
 
 from fsdash.charts.theme import shortened
-from fsdash.data.samples import PREFIX, SAMPLES
+from fsdash.data.samples import SAMPLES
 from fsdash.errors import FsdashError
-from fsdash.ingest.options import LoadOptions
 from fsdash.study import steps
-from fsdash.study.source import Source
 from fsdash.study.study import Study
 from fsdash.ui import frame, jobs, page, session, text
 from fsdash.ui.hosting import ASSETS
 from fsdash.wording import counted
 
 _PAGES = {
-    "data": "table",
-    "train": "model_training",
-    "cutoff": "content_cut",
-    "compare": "balance",
-    "embed": "scatter_plot",
-    "methods": "leaderboard",
-    "papers": "article",
-    "export": "download",
-    "learn": "school",
+    "Steps": {
+        "data": "table",
+        "train": "model_training",
+        "cutoff": "content_cut",
+        "compare": "balance",
+        "results": "fact_check",
+        "export": "download",
+    },
+    "Extras": {"embed": "scatter_plot", "methods": "leaderboard", "papers": "article", "learn": "school"},
 }
 _STAGES = (
     (steps.COMPARISON, "Compared on test rows"),
@@ -35,18 +33,22 @@ def draw() -> None:
     st.set_page_config("fsdash", str(ASSETS / "icon.svg"), "wide", initial_sidebar_state=240)
     st.logo(str(ASSETS / "logo.svg"), icon_image=str(ASSETS / "icon.svg"), size="large")
     st.html(ASSETS / "style.css")
-    pages = [
-        st.Page(page.path(name), title=name.title(), icon=f":material/{icon}:", default=name == "data")
-        for name, icon in _PAGES.items()
-    ]
+    st.html(ASSETS / "cutoff.css")
+    pages = {
+        section: [
+            st.Page(page.path(name), title=name.title(), icon=f":material/{icon}:", default=name == "data")
+            for name, icon in icons.items()
+        ]
+        for section, icons in _PAGES.items()
+    }
     chosen = st.navigation(pages, expanded=True)
-    # A link to a sample gives each person who opens it a copy of their own.
     if (sample := st.query_params.pop("sample", None)) in SAMPLES:
-        session.start_study(Source.of(PREFIX + sample, LoadOptions()))
+        session.open_sample(sample)
     session.reopen()
     study = session.current()
     frame.draw(chosen.title, study)
     with st.sidebar:
+        _tick_steps(study)
         _summary(study)
         if study:
             jobs.panel(study)
@@ -69,6 +71,24 @@ def show_error(error: Exception) -> bool:
     return True
 
 
+def _tick_steps(study: Study | None) -> None:
+    """A style marks the steps that are done, since the navigation is drawn before the study is known."""
+    done = []
+    if study and study.is_loaded and not session.split_problem(study):
+        states = {
+            "/": True,
+            "/train": study.has(steps.BASELINE),
+            "/cutoff": study.selection is not None,
+            "/compare": study.has(steps.COMPARISON),
+            "/results": study.has(steps.PANEL),
+            "/export": study.has(steps.PREDICTOR),
+        }
+        done = [f'[href$="{end}"]' for end, is_done in states.items() if is_done]
+    st.html(
+        f'<style>[data-testid="stSidebarNavLink"]:is({", ".join(done)})::after {{ content: "✓" / "done"; }}</style>'
+    )
+
+
 def _summary(study: Study | None) -> None:
     if study is None:
         text.caption("No study is open.")
@@ -80,5 +100,7 @@ def _summary(study: Study | None) -> None:
         if session.split_problem(study):
             text.caption("The rows cannot be split")
             return
+        if (evidence := study.evidence) and (usable := len(evidence.order)) < study.dataset.n_features:
+            text.caption(f"{usable:,} usable in the training rows")
         stages = (stage for step, stage in _STAGES if study.has(step))
-        text.caption(next(stages, "Loaded: ready to train" if study.is_loaded else "Not loaded yet"))
+        text.caption(next(stages, "Loaded" if study.is_loaded else "Not loaded yet"))

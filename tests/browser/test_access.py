@@ -8,6 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from fsdash.extract.extract import missing_extra
+from fsdash.ui.launch import classroom_key
 from tests.browser.harness import new_page, press, serving, settle
 
 UPGRADE = {
@@ -61,6 +62,13 @@ def test_a_classroom_serves_nothing_without_its_key(room):
     assert status(room, f"/?{urlsplit(room.url).query}") == 303
 
 
+def test_a_classrooms_key_lasts_until_its_file_is_deleted(room, monkeypatch):
+    monkeypatch.setenv("FSDASH_HOME", str(room.home))
+    assert room.url.endswith(f"key={classroom_key()}")
+    (room.home / "classroom" / "key").unlink()
+    assert classroom_key() == classroom_key() not in room.url
+
+
 def test_people_in_a_classroom_see_only_their_own_studies(room, browser, page):
     page.goto(room.url)
     expect(page.get_by_role("button", name="Handwritten digits")).to_be_visible()
@@ -76,7 +84,10 @@ def test_people_in_a_classroom_see_only_their_own_studies(room, browser, page):
     expect(other.get_by_text("Recent studies")).to_have_count(0)
     other.goto(f"{room.url}&sample=digits")
     expect(other.locator(".st-key-study-summary")).to_contain_text("1,797 rows")
-    assert other.url != page.url
+    copy = other.url
+    assert copy != page.url
+    other.goto(f"{room.url}&sample=digits")
+    expect(other).to_have_url(copy)
     other.context.close()
 
 

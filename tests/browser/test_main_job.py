@@ -37,10 +37,14 @@ def test_from_a_sample_through_a_drag_to_compare_and_embed(page, server):
     typed.press("Enter")
     saved_k(page, 40)
     before = readout.inner_text()
-    drag_cutoff(page, -300, release=False)
+    drag_cutoff(page, -180, release=False)
     k = int(typed.input_value())
     assert 15 < k < 25
     assert readout.inner_text() != before
+    names = study_on(page, server).variant(k=k + 1).select()
+    expect(page.locator(".fs-in .fs-name")).to_have_text(names[-5:-1])
+    expect(page.locator(".fs-out .fs-name").first).to_have_text(names[-1])
+    expect(page.get_by_text(f"Held-out rows in the top {k}")).to_be_visible()
     assert study_on(page, server).selection.k == 40
     page.mouse.up()
     saved_k(page, k)
@@ -49,7 +53,7 @@ def test_from_a_sample_through_a_drag_to_compare_and_embed(page, server):
     saved_k(page, k + 1)
     page.get_by_label("Log axis").check()
     expect(page.get_by_text("Features kept (k), log scale")).to_be_visible()
-    expect(page.get_by_text("Where the kept pixels are")).to_be_attached()
+    expect(page.get_by_text("Kept pixels")).to_be_attached()
     assert not study_on(page, server).record.tested
 
     press(page, "Retrain and compare")
@@ -59,6 +63,17 @@ def test_from_a_sample_through_a_drag_to_compare_and_embed(page, server):
     press(page, "See the embedding")
     expect(page.get_by_text("· separation")).to_have_count(3)
     expect(page.locator(".fs-legend span")).to_have_count(10)
+    settle(page)
+    box = page.locator(CHARTS).first.bounding_box()
+    page.mouse.move(box["x"] + 9, box["y"] + 40)
+    page.mouse.down()
+    for x, y in ((box["width"] / 2, 40), (box["width"] / 2, 200), (9, 200)):
+        page.mouse.move(box["x"] + x, box["y"] + y, steps=3)
+    page.mouse.up()
+    expect(page.get_by_test_id("stDataFrame")).to_contain_text("What sets them apart")
+    page.wait_for_function(
+        f"[...document.querySelectorAll('{CHARTS}')].every(plot => plot.data[0].selectedpoints)"
+    )
     press(page, "Most confused pair")
     expect(page.locator(".fs-legend span")).to_have_count(2)
     loaded = {region.path for region in psutil.Process(server.process.pid).memory_maps()}
@@ -103,6 +118,8 @@ def test_a_killed_server_leaves_no_orphan_and_keeps_what_was_finished(page, tmp_
     with serving(tmp_path) as server:
         study = open_sample(page, server)
         press(page, "Run everything")
+        expect(page.get_by_role("heading", name="Results")).to_be_visible()
+        visit(page, "Train")
         expect(page.get_by_text("Trained on the")).to_be_visible()
         workers = psutil.Process(server.process.pid).children(recursive=True)
         page.goto("about:blank")

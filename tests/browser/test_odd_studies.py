@@ -55,9 +55,50 @@ def test_the_knee_allows_for_a_pin_and_a_ban_unpins(page, server, study):
     table = page.get_by_test_id("stDataFrame").first
     expect(table).to_contain_text("part 0")
     table.locator(".dvn-scroller").click(position={"x": 150, "y": 50})
-    press(page, "Ban")
+    page.get_by_role("button", name="Ban", exact=True).first.click()
     expect(page.get_by_text(f"Banned: {LONG} 0")).to_be_visible()
     assert not Study.open(study.folder).settings.pinned
+
+
+def test_a_feature_is_opened_pinned_and_unpinned_beside_the_chart_and_a_cutoff_saved(page, server, study):
+    best, *_, last = study.configure(method="anova", model="linear", k=2).variant(k=6).select()
+    show(page, server, study, "cutoff")
+    point = page.locator(".fs-scores .point").first.bounding_box()
+    page.mouse.move(point["x"] + 2, point["y"] + 2)
+    expect(page.locator(".fs-tip")).to_contain_text(f"1. {best}")
+    page.mouse.click(point["x"] + 2, point["y"] + 2)
+    expect(page.get_by_role("dialog")).to_contain_text(best)
+    page.keyboard.press("Escape")
+    settle(page)
+    press(page, "Save")
+    expect(page.get_by_role("button", name="Save (1)")).to_be_visible()
+    press(page, f"Pin {last}")
+    expect(page.locator(".fs-in .fs-name")).to_have_text([last, best])
+    settle(page)
+    page.get_by_role("tab", name="Saved cutoffs").click()
+    expect(page.get_by_text("1 in common with the present cutoff")).to_be_visible()
+    press(page, f"Lift the pin on {last}")
+    expect(page.get_by_text("2 in common with the present cutoff")).to_be_visible()
+    assert Study.open(study.folder).settings.k == 2
+
+
+def test_on_noise_the_decoys_run_unasked_and_keep_nothing_and_blocks_are_cut_whole(page, server, study):
+    halves = {f"{LONG} {n}": "ab"[n // 2] for n in range(4)}
+    study.configure(
+        method="anova", model="linear", rule="fdr", banned=[f"{LONG} 4", f"{LONG} 5"], blocks=halves
+    )
+    show(page, server, study, "cutoff")
+    expect(page.locator(".fs-readout")).to_contain_text("No feature is kept")
+    expect(page.get_by_text("Noise floor", exact=True)).to_be_visible()
+    page.get_by_label("Features to keep").fill("3")
+    expect(page.locator(".fs-readout")).to_contain_text("about 3 of these 3 could be chance")
+    press(page, "Options")
+    page.get_by_text("Whole blocks", exact=True).click()
+    expect(page.get_by_text("In 1 of 2 blocks")).to_be_visible()
+    page.keyboard.press("Escape")
+    settle(page)
+    page.locator(".fs-handle").press("ArrowRight")
+    expect(page.locator(".fs-handle")).to_have_attribute("data-saved", "4")
 
 
 def test_a_truncated_result_is_told_of_at_once(page, server, study):

@@ -229,7 +229,7 @@ def test_back_leaves_a_sample_and_a_failed_upload_leaves_no_study(page, server, 
     page.get_by_test_id("stSidebarHeader").hover()
     page.get_by_test_id("stSidebarCollapseButton").locator("button").click()
     opener = page.get_by_test_id("stExpandSidebarButton").bounding_box()
-    assert page.get_by_role("heading", name="Data").bounding_box()["y"] >= opener["y"] + opener["height"]
+    assert page.get_by_role("heading", name="Which of").bounding_box()["y"] >= opener["y"] + opener["height"]
 
 
 def test_a_study_downloads_under_its_whole_name_and_names_its_label_when_imported(

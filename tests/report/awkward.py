@@ -49,7 +49,7 @@ def finished_study(file, folder):
     study = Study.create(file, folder, **OPTIONS).configure(**QUICK, k=7, pinned=USEFUL, banned=["snow"])
     study.load()
     for task in plans.for_export(study) + plans.tasks(
-        steps.PANEL, steps.DECOYS, steps.CONTROL, *steps.EMBEDDINGS.values()
+        steps.PANEL, steps.DECOYS, steps.SCATTER, steps.CONTROL, *steps.EMBEDDINGS.values()
     ):
         study.run(steps.STEPS[task.step])
     study.variant(method="pruning").sweep()

@@ -1,24 +1,17 @@
 """The lower half of the Cutoff page: which features are kept, and a closer look at them."""
 
-from functools import lru_cache
-
-import numpy as np
-import pandas as pd
 import streamlit as st
 
 from fsdash.charts.cutoff import stability_chart
-from fsdash.charts.features import block_chart, by_class_chart, distribution_chart, pixel_chart
+from fsdash.charts.features import by_class_chart
 from fsdash.charts.theme import shortened
-from fsdash.data.dataset import Dataset
-from fsdash.data.split import Split
-from fsdash.evaluation.profile import FeatureProfile, block_shares, feature_profile, pixel_map
 from fsdash.report.tables import feature_table
 from fsdash.selection.selection import Selection
 from fsdash.study import plans, steps
 from fsdash.study.study import Study
 from fsdash.ui import jobs, page, text
 from fsdash.ui.chart import chart
-from fsdash.ui.forms import saving
+from fsdash.ui.cutoff import blocks, closer_look, saved
 
 _MOST_LISTED = 1_000
 _MOST_HEAT_MAP_ROWS = 40
@@ -28,16 +21,18 @@ def draw(study: Study, selection: Selection) -> None:
     dataset, by_class, kept = study.dataset, study.rank().by_class, selection.features
     names = [
         "Kept features",
-        *["Blocks"] * bool(dataset.blocks),
-        *["By class"] * (by_class is not None and dataset.n_classes > 1),
+        "Blocks",
+        *["By class"] * (by_class is not None and dataset.n_classes > 1 and len(kept) > 0),
         "Stability",
+        "Saved cutoffs",
     ]
     with page.open_tab(names, "cutoff tabs") as name:
         if name == "Kept features":
             _table(study, selection)
         elif name == "Blocks":
-            shares = block_shares(dataset, kept)
-            chart(block_chart(shares), "blocks", "Each block's share", 120 + 34 * min(len(shares), 20))
+            blocks.draw(study, kept)
+        elif name == "Saved cutoffs":
+            saved.draw(study, selection)
         elif name == "By class" and by_class is not None:
             shown = kept[:_MOST_HEAT_MAP_ROWS]
             text.caption(f"Each of the top {len(shown)} features' share of each class's output.")
@@ -64,6 +59,8 @@ def _table(study: Study, selection: Selection) -> None:
                 :_MOST_LISTED
             ]
             table.insert(2, "Kept", table["Rank"] <= k)
+        if names := blocks.names(study):
+            table["Block"] = [names[feature] for feature in order[table.index]]
         table["Feature"] = [shortened(name, 60) for name in table["Feature"]]
         columns = {
             "Rank": st.column_config.NumberColumn(width=50),
@@ -88,62 +85,13 @@ def _table(study: Study, selection: Selection) -> None:
             text.caption(
                 f"The first {_MOST_LISTED:,} are listed. Search finds the rest, and Export has them all."
             )
-        if banned := study.settings.banned:
-            text.caption(f"Banned: {', '.join(banned)}")
-            st.button("Lift the bans", on_click=saving(study.configure, banned=[]))
     with right:
-        rows = [row for row, _ in clicked["selection"]["cells"] if row < len(table)]
-        if rows:
-            _closer_look(study, int(order[table.index[rows[0]]]), order)
+        if rows := [row for row, _ in clicked["selection"]["cells"] if row < len(table)]:
+            closer_look.draw(study, dataset.feature_names[order[table.index[rows[0]]]], "listed")
+        elif k:
+            text.caption("Click a feature to see it against the label, with the most correlated others.")
         else:
-            text.caption(
-                "Click a feature to see it against the label, with its closest substitutes, and to pin or ban it."
-            )
-        if (places := pixel_map(dataset, selection.features)) is not None:
-            text.strong("Where the kept pixels are")
-            chart(pixel_chart(places), "pixels", "The kept pixels in the image", 340)
-
-
-@lru_cache(maxsize=8)
-def _profile(dataset: Dataset, split: Split, feature: int, banned: tuple[int, ...]) -> FeatureProfile:
-    return feature_profile(dataset, split.train, feature, banned)
-
-
-def _closer_look(study: Study, feature: int, order: np.ndarray) -> None:
-    dataset, settings = study.dataset, study.settings
-    name, profile = (
-        dataset.feature_names[feature],
-        _profile(dataset, study.split, feature, study.config.banned),
-    )
-    with st.container(horizontal=True, vertical_alignment="center"):
-        text.strong(name)
-        pinned = name in settings.pinned
-        toggle = saving(study.configure, pinned=sorted({*settings.pinned} ^ {name}))
-        st.button("Unpin" if pinned else "Pin", on_click=toggle, help="A pinned feature is kept at every k.")
-        ban = saving(
-            study.configure, banned=[*settings.banned, name], pinned=sorted({*settings.pinned} - {name})
-        )
-        st.button(
-            "Ban",
-            on_click=ban,
-            help="A banned feature is left out of everything, as if the column were dropped.",
-            disabled=len(order) == 1,
-        )
-    height = min(110 + 26 * (dataset.n_classes or 5), 620)
-    chart(
-        distribution_chart(dataset, feature, profile),
-        "distribution",
-        "The feature against the label",
-        height,
-        revision=name,
-    )
-    redundant = [
-        (shortened(dataset.feature_names[other], 36), round(correlation, 2))
-        for other, correlation in profile.redundant
-    ]
-    st.dataframe(
-        pd.DataFrame(redundant, columns=["Most correlated features", "Correlation"]), hide_index=True
-    )
+            text.caption("No feature is kept. Search lists those that were ranked.")
 
 
 def _stability(study: Study, count: int, k: int) -> None:

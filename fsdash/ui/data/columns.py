@@ -1,5 +1,6 @@
 """The table of columns and their roles. It draws only what a search finds, so it is quick at any width."""
 
+from collections import Counter
 from typing import Any
 
 import streamlit as st
@@ -10,7 +11,7 @@ from fsdash.ui import text
 from fsdash.ui.data.label import Summary, options_of, refuse_label, relabelled
 from fsdash.ui.forms import saving
 
-_MOST_SHOWN = 500
+_MOST_SHOWN, _FEW = 500, 10
 _FEATURES = ("number", "category")
 _OUTCOMES = ("label", "event")
 _OFFERED = [role for role in ROLES if role != "feature"]
@@ -93,14 +94,13 @@ def _matching(columns: dict[str, list[Any]], among: list[int] | None, query: str
     ]
     if len(names) <= 25:
         return found
-    # In a long list, what needs a look comes first, and the many constant columns last.
-    return sorted(found, key=lambda place: _urgency(roles[place], reasons[place], flags[place]))
+    # In a long list, what needs a look comes first. A reason that many columns share, as constant ones do, needs none.
+    sharing = Counter(reasons)
 
+    def urgency(place: int) -> int:
+        return 0 if flags[place] else 2 if not reasons[place] else 1 if sharing[reasons[place]] <= _FEW else 3
 
-def _urgency(role: str, reason: str, flag: str) -> int:
-    if role == "ignored" and reason.startswith(("constant", "empty")):
-        return 3
-    return 0 if flag else 1 if reason else 2
+    return sorted(found, key=urgency)
 
 
 def _save_edits(study: Study, summary: Summary, names: list[str], edits: dict[int, dict[str, Any]]) -> None:
@@ -117,10 +117,10 @@ def _change(study: Study, summary: Summary, new_roles: dict[str, str | None], ke
     options = options_of(study)
     roles = {name: role for name, role in options.roles.items() if name not in new_roles}
     changes: dict[str, Any] = {
-        role: None for role in ("label", "event", "group") if getattr(options, role) in new_roles
+        role: None for role in ("label", "event", "group", "batch") if getattr(options, role) in new_roles
     }
     for name, role in new_roles.items():
-        if role in ("event", "group"):
+        if role in ("event", "group", "batch"):
             refuse_label(name, summary["label"], role)
         if role == "label":
             changes |= relabelled(study, name)
@@ -128,6 +128,8 @@ def _change(study: Study, summary: Summary, new_roles: dict[str, str | None], ke
             changes |= {"event": name, "event_values": [], "target": "survival"}
         elif role == "group":
             changes |= {"group": name, "no_group": False, "group_by_prefix": None}
+        elif role == "batch":
+            changes["batch"] = name
         elif role:
             roles[name] = role
     kept = dict.fromkeys(options.keep, True) | keep

@@ -14,7 +14,7 @@ from fsdash.ui.forms import bound, saving
 Summary = dict[str, Any]
 
 OUTDATED = "outdated"  # a key of a summary that stays on the page while the file is read again
-_NO_GROUP = "(no group)"
+_NO_GROUP, _NO_BATCH = "(no group)", "(no batch)"
 _KINDS = {"classes": "Classes", "number": "Number", "survival": "Survival"}
 
 
@@ -71,6 +71,27 @@ def controls(study: Study, summary: Summary) -> None:
     hint = "Rows of one subject stay on one side of the split, or the test score would be too high."
     others = [name for name in summary["choices"] if name not in (label, event)]
     select("Group", group or _NO_GROUP, [_NO_GROUP, *others], save_group, help=hint, **_typed(summary))
+    _batch_control(study, summary, [name for name in others if name != group])
+
+
+def _batch_control(study: Study, summary: Summary, choices: list[str]) -> None:
+    options, columns = options_of(study), summary["columns"]
+    found = columns["name"][columns["role"].index("batch")] if "batch" in columns["role"] else None
+
+    def save(name: str | None) -> None:
+        refuse_label(name, summary["label"], "batch")
+        roles = {column: role for column, role in options.roles.items() if role != "batch" and column != name}
+        if name in (None, _NO_BATCH):
+            # Without a role of its own, the column would be guessed to be the batch again.
+            study.change_options(batch=None, roles=roles | ({found: "feature"} if found else {}))
+        else:
+            study.change_options(batch=name, roles=roles)
+
+    hint = (
+        "Where or when a row was measured, such as its site. Results scores each batch when it is left out."
+    )
+    now = options.batch or found or _NO_BATCH
+    select("Batch", now, [_NO_BATCH, *choices], save, help=hint, **_typed(summary))
 
 
 def event_controls(study: Study, summary: Summary) -> None:

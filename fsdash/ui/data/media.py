@@ -15,10 +15,11 @@ from fsdash.ingest.options import LoadOptions
 from fsdash.study.source import Source
 from fsdash.study.study import Study
 from fsdash.ui import text
-from fsdash.ui.forms import saving, settings_form
+from fsdash.ui.forms import bound, saving, settings_form
 from fsdash.ui.hosting import hosting
 from fsdash.ui.uploads import start_with_uploads, stored, typed_path, uploader
 
+_MODEL_HINT = "Its name on the hub, or a local folder."
 _KINDS: dict[Kind, str] = {
     "images": "Each image becomes one row of a pretrained network's features.",
     "clips": "Each moving point that is tracked becomes one row of 426 values: dense trajectories.",
@@ -41,7 +42,7 @@ def form() -> None:
             labels = uploader("Label file: a column of file names and one of classes", "media labels")
             model = None
             if local and kind == "images":
-                model = st.text_input("Model", DEFAULT_MODEL, help="Its name on the hub, or a local folder.")
+                model = st.text_input("Model", DEFAULT_MODEL, help=_MODEL_HINT)
             settings_form(
                 settings, kind, lambda change: st.session_state.update({key: replace(settings, **change)})
             )
@@ -63,6 +64,19 @@ def _start(archive: Any, path: str, labels: Any, extraction: dict[str, Any]) -> 
         return Source.of(stored(study, archive) if archive else path, LoadOptions(), labelled)
 
     start_with_uploads(archive.name if archive else Path(path).name, source_for)
+
+
+def model_control(study: Study) -> None:
+    """For a study of images, whose model may have been mistyped."""
+    source, extraction = study.source, study.source.extraction or {}
+
+    def save(model: str) -> None:
+        changed = extraction | {"model": model.strip() or DEFAULT_MODEL}
+        study.change_source(Source.of(str(source.path), LoadOptions.from_dict(source.options), changed))
+
+    if extraction.get("kind") == "images" and source.path and not hosting().classroom:
+        now = extraction.get("model") or DEFAULT_MODEL
+        bound(st.text_input, "Image model", "image model", now, save, help=_MODEL_HINT, width=420)
 
 
 def kinds_in(path: str | None) -> list[Kind]:

@@ -25,6 +25,7 @@ _ABOUT_COLUMNS = (
     "group",
     "group_by_prefix",
     "no_group",
+    "batch",
     "drop",
     "keep",
     "roles",

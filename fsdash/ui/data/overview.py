@@ -22,20 +22,20 @@ from fsdash.ui.forms import saving, settings_form
 from fsdash.wording import counted
 
 _LAST_SUMMARY = "data summary"
+_GUIDED = "contribution"
 
 
 def draw(study: Study, actions: DeltaGenerator) -> None:
     with actions:
         hint = "Close this study and load other data. It stays under Recent studies."
-        st.button("Other data", on_click=saving(start.close, study), icon=":material/folder_open:", help=hint)
+        st.button("Other data", on_click=saving(start.close, study), type="tertiary", help=hint)
     is_loaded, loaded = study.is_loaded, study.result(steps.LOAD)
     failure = None if loaded else jobs.last_failure(study)
     summary = _summary(study, loaded.summary if loaded else None)
     problem = (loaded and loaded.problem) or session.split_problem(study)
     if (is_loaded or summary) and not problem and not failure:
         with actions:
-            page.next_step("Run everything", "train", study, plans.for_everything, primary=False)
-            page.next_step("Train the baseline", "train", study, plans.for_cutoff)
+            _ways_on(study)
     pictures = media.kinds_in(study.source.path) if failure and not study.source.extraction else []
     # Each part keeps its place whatever the state, so that a re-read closes no menu and moves no chart.
     with st.container(gap="small"):
@@ -43,6 +43,7 @@ def draw(study: Study, actions: DeltaGenerator) -> None:
             options.controls(study, summary)
         elif is_loaded:
             text.caption(_fixed_roles(study.dataset))
+        media.model_control(study)
     with st.container(gap="small"):
         if pictures:
             with st.container(horizontal=True):
@@ -70,6 +71,32 @@ def draw(study: Study, actions: DeltaGenerator) -> None:
             elif is_loaded or summary.get("target", "classes") == "classes":
                 _classes(study, summary)
             _notes(remarks)
+
+
+def _ways_on(study: Study) -> None:
+    """Each way has its own method. One that the user chose from the rest stays."""
+
+    def by(method: str) -> dict[str, str]:
+        return {"method": method} if study.method.id in (_GUIDED, plans.RIVAL) else {}
+
+    hint = "Also draws the curves and the embeddings, and prepares the export."
+    page.next_step(
+        "Run everything",
+        "results",
+        study,
+        plans.for_everything,
+        primary=False,
+        changes=by(plans.RIVAL),
+        hint=hint,
+    )
+    hint = "Step by step: watch a network learn, then cut its ranking of the features (c+) yourself."
+    page.next_step(
+        "Train the baseline", "train", study, plans.for_cutoff, primary=False, changes=by(_GUIDED), hint=hint
+    )
+    hint = "Ranks the features, chooses how many to keep, and tests them."
+    page.next_step(
+        "Find the features", "results", study, plans.for_results, changes=by(plans.RIVAL), hint=hint
+    )
 
 
 def _summary(study: Study, fresh: Summary | None) -> Summary:
@@ -110,13 +137,24 @@ def _tabs(study: Study, summary: Summary) -> None:
     aside = columns.set_aside(summary) if summary else []
     skipped = skipped_items(path) if (path := extracted_file(study.source, study.store)) else {}
     names = (
-        ["Preview", "Columns"] * bool(summary) + ["Set aside", "Split"] + ["Skipped files"] * bool(skipped)
+        ["Preview", "Columns"] * bool(summary)
+        + ["Set aside", "Split", "Preparation"]
+        + ["Skipped files"] * bool(skipped)
     )
     with page.open_tab(names, "data tabs") as name:
         if name == "Preview":
             _preview(summary, aside)
         elif name == "Split":
             _split(study)
+        elif name == "Preparation":
+            with st.container(horizontal=True):
+                settings_form(
+                    study.settings.preparation, "preparation", lambda new: study.configure(preparation=new)
+                )
+            text.caption(
+                "Each is learnt from training rows only. Most missing is a share: at 0.2, a feature that is missing "
+                "in over a fifth of them is left out."
+            )
         elif name == "Skipped files":
             st.dataframe({"File": list(skipped), "Why": list(skipped.values())}, hide_index=True)
         elif not summary and study.dataset.excluded:

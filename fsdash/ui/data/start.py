@@ -15,7 +15,7 @@ from fsdash.study.study import Study
 from fsdash.ui import jobs, session, text
 from fsdash.ui.data import media
 from fsdash.ui.forms import bound, saving
-from fsdash.ui.hosting import hosting
+from fsdash.ui.hosting import ASSETS, hosting
 from fsdash.ui.uploads import start_with_uploads, stored, typed_path, uploader
 
 _FORMATS = (
@@ -23,10 +23,18 @@ _FORMATS = (
     "also zipped; or an exported study."
 )
 _RECENT_AT_FIRST = 6
+_STEPS = (
+    "**Load** a table with a label",
+    "**Rank** its features",
+    "**Cut** by a rule, or by eye",
+    "**Test** on unseen rows, and export",
+)
 
 
 def draw() -> None:
-    own, samples = st.columns([3, 2], gap="large")
+    for number, (column, step) in enumerate(zip(st.columns(len(_STEPS)), _STEPS, strict=True), 1):
+        column.markdown(f"**:primary[{number}]** &nbsp;{step}")
+    own, example = st.columns([9, 11], gap="large")
     with own:
         table, pictures = st.tabs(["Your table", "Your images or clips"], key="data kind", on_change="rerun")
         if pictures.open:
@@ -35,13 +43,18 @@ def draw() -> None:
         else:
             with table:
                 _own_table()
-    with samples:
-        st.subheader("Or try a sample", anchor=False)
-        for name, sample in SAMPLES.items():
-            with st.container(gap="xxsmall"):
-                start = saving(session.start_study, Source.of(PREFIX + name, LoadOptions()))
-                st.button(sample.title, on_click=start, icon=":material/dataset:", width="stretch")
-                text.caption(sample.description)
+    with example, st.container(border=True, gap="xsmall"):
+        theme = "dark" if st.context.theme.type == "dark" else "light"
+        st.image(ASSETS / f"example-{theme}.png", width="stretch")
+        text.caption(
+            "An example: half of the pixels tell handwritten digits apart as well as all of them do."
+        )
+    text.strong("Or try a sample")
+    for column, (name, sample) in zip(st.columns(len(SAMPLES)), SAMPLES.items(), strict=True):
+        with column, st.container(gap="xxsmall"):
+            start = saving(session.start_study, Source.of(PREFIX + name, LoadOptions()))
+            st.button(sample.title, on_click=start, width="stretch")
+            text.caption(sample.description)
     _recent()
 
 
