@@ -1,17 +1,16 @@
-"""From a table and the user's options to a data set, noting every problem on the way."""
+"""What each row and column of a table is, given the user's options. Every problem is noted on the way."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
 
 import numpy as np
 
-from fsdash.data.dataset import TEST, TRAIN, Dataset
+from fsdash.data.dataset import TEST, TRAIN
 from fsdash.data.split import latest_of_group, past_and_future
 from fsdash.errors import InputError
 from fsdash.ingest.columns.batches import find_batch
 from fsdash.ingest.columns.classes import group_cells
-from fsdash.ingest.columns.copies import COPIES, copied_rows, first_copies
+from fsdash.ingest.columns.copies import COPIES, copied_rows, first_copies, firsts, linked_sets
 from fsdash.ingest.columns.flags import flag_features
 from fsdash.ingest.columns.groups import Groups
 from fsdash.ingest.columns.identifiers import filled_down
@@ -21,7 +20,7 @@ from fsdash.ingest.columns.oversampling import interpolated_rows, near_copies
 from fsdash.ingest.columns.predefined_split import find_split, read_parts
 from fsdash.ingest.columns.restatements import set_aside_restatements
 from fsdash.ingest.columns.roles import CHOSEN, FEATURES, NO_TIME_SPLIT, Columns, Proposal, chosen_roles
-from fsdash.ingest.columns.structure import feature_blocks, image_map, skewed_counts, take_logarithms
+from fsdash.ingest.columns.structure import skewed_counts
 from fsdash.ingest.columns.times import read_times, spans_the_classes
 from fsdash.ingest.names import hint
 from fsdash.ingest.options import CHECK, LoadOptions
@@ -80,8 +79,8 @@ class Interpretation:
         with noting(problems):
             self._find_batch()
         if labels is not None:
-            set_aside_restatements(self.columns, labels)
-            if not options.no_group and all(by is None for by in (self.groups, self.clips, self.times)):
+            self.notes += set_aside_restatements(self.columns, labels)
+            if not options.no_group and self.clips is None and self.times is None:
                 self._group_copies(labels)
         self.features = self.columns.having(*FEATURES)
         self.notes += flag_features(self.columns, labels)
@@ -120,7 +119,7 @@ class Interpretation:
     def _read_groups(self) -> tuple[str | None, np.ndarray | None]:
         if (used := self.grouping.used) is None:
             return None, None
-        name, groups = self.table.names[used.column], _filled(used.cells[self.rows], self.rows)
+        name, groups = self.table.names[used.column], row_names(self.rows, used.cells[self.rows])
         if blank := int((used.cells[self.rows] == "").sum()):
             self.notes.append(
                 f"{CHECK}{blank:,} of the {len(groups):,} rows have no group in {name!r}, so each stands alone "
@@ -140,7 +139,7 @@ class Interpretation:
             return None
         cells = group_cells(self.table, column)
         filled = filled_down(cells)
-        clips = _filled((cells if filled is None else filled)[self.rows], self.rows)
+        clips = row_names(self.rows, (cells if filled is None else filled)[self.rows])
         codes = self.rows * 0 if self.labels is None else self.labels.codes[self.rows]
         if len(set(zip(clips, codes, strict=True))) > len(set(clips)):
             self.problems.append(
@@ -182,98 +181,26 @@ class Interpretation:
 
     def _group_copies(self, labels: Labels) -> None:
         columns, rows = self.columns, self.columns.rows
-        first = copied_rows(columns, near_copies(columns, first_copies(columns, rows)), labels.codes[rows])
+        first = copied_rows(columns, near_copies(columns, first_copies(columns)), labels.codes[rows])
         if first is None:
             return
+        own = np.arange(len(self.rows))
+        groups = row_names(self.rows) if self.groups is None else self.groups
+        places = np.searchsorted(self.rows, rows)
+        sets = linked_sets(np.append(own, places), np.append(firsts(groups), places[first]), len(own))
+        # Copies within groups are on one side already, and a few common rows may join nearly all groups.
+        if self.groups is not None and (
+            len(set(sets)) == len(set(groups)) or np.bincount(sets).max() > len(own) / 2
+        ):
+            return
+        self.group, self.groups = self.group or COPIES, groups[sets]
         self.notes.append(
             f"{CHECK}{len(rows) - len(np.unique(first)):,} of the {len(rows):,} rows repeat an earlier row's "
             "features, exactly or nearly. Each stays with its copies in the split, or the test score would be too high."
         )
-        original = np.arange(self.table.n_rows)
-        original[rows] = rows[first]
-        self.group, self.groups = COPIES, np.char.add("row ", (original[self.rows] + 1).astype(str))
-
-    def dataset(self, name: str) -> Dataset:
-        """Takes over the table's numbers."""
-        assert self.labels is not None and self.label.column is not None
-        table, columns, rows, features = self.table, self.columns, self.rows, self.features
-        excluded = {
-            table.names[column]: _why(role, columns.reasons.get(column, ""))
-            for column, role in enumerate(columns.roles)
-            if role not in (*FEATURES, "label")
-        }
-        if self.label.event is not None:
-            excluded[table.names[self.label.event]] = (
-                f"the event, which happened where it is {listing(self.labels.event_values)}"
-            )
-        if not len(features):
-            some = "; ".join(f"{column!r}: {why}" for column, why in list(excluded.items())[:3])
-            raise InputError(
-                f"No column is usable as a feature{f' ({some})' if some else ''}. Add columns that vary from "
-                "row to row, check the separator, or give a column the role of a feature."
-            )
-        names = [table.names[column] for column in features]
-        image, by_row = image_map(columns, features), self._by_row()
-        values, categories = table.values_of(rows, features), {}
-        X = values["X"]
-        for place in np.flatnonzero(np.isin(features, columns.having("category"))):
-            codes, categories[names[place]] = columns.levels(int(features[place]))
-            X[:, place] = np.where(codes < 0, np.nan, codes)[rows]
-        logged = np.flatnonzero(np.isin(features, self.skewed if self.options.log else []))
-        take_logarithms(X, logged)
-        if len(logged):
-            self.notes.append(f"Took the logarithm of {counted(len(logged), 'feature')}.")
-        keep = {table.find(name) for name in self.options.keep}
-        return Dataset(
-            y=self.labels.y[rows],
-            kind=self.labels.kind,
-            event=None if self.label.event is None else table.names[self.label.event],
-            event_values=self.labels.event_values,
-            feature_names=names,
-            class_names=self.labels.class_names,
-            name=name,
-            label=table.names[self.label.column],
-            categories=categories,
-            always_keep=[table.names[column] for column in features.tolist() if column in keep],
-            logged=[names[place] for place in logged],
-            blocks=feature_blocks(names, table.blocks),
-            image_shape=image and image[0],
-            pixels=image and image[1],
-            excluded=excluded,
-            notes=self.notes,
-            **values,
-            **by_row,
-        )
-
-    def _by_row(self) -> dict[str, Any]:
-        table, rows = self.table, self.rows
-        fields: dict[str, Any] = {"group": self.group, "groups": self.groups, "times": self.times}
-        if self.parts is not None:
-            fields["parts"] = self.parts[rows]
-        if self.id_column is not None:
-            fields["row_ids"] = _filled(table.cells(self.id_column, rows), rows)
-            fields["id_name"] = table.names[self.id_column]
-        elif len(rows) < table.n_rows:
-            fields["row_ids"] = _filled(np.full(len(rows), "", dtype=object), rows)
-        if self.batch is not None:
-            cells = group_cells(table, self.batch)[rows]
-            fields |= {
-                "batch": table.names[self.batch],
-                "batches": np.array([c[:200] or "(none)" for c in cells]),
-            }
-        if self.clips is not None:
-            fields |= {"clip": table.names[self.columns.holder["clip"]], "clips": self.clips}
-        return fields
 
 
-def _filled(cells: np.ndarray, rows: np.ndarray) -> np.ndarray:
+def row_names(rows: np.ndarray, cells: np.ndarray | None = None) -> np.ndarray:
     """A row with no id or group stands alone. The longest text sets the array's width, so it is cut."""
-    return np.array(
-        [cell[-200:] or f"row {row + 1}" for cell, row in zip(cells, rows, strict=True)], dtype=str
-    )
-
-
-def _why(role: str, reason: str) -> str:
-    if role == "ignored":
-        return "set aside by you" if reason == CHOSEN else reason
-    return f"{'an id' if role == 'id' else f'the {role}'}: {reason}"
+    named = zip([""] * len(rows) if cells is None else cells, rows.tolist(), strict=True)
+    return np.array([cell[-200:] or f"row {row + 1}" for cell, row in named], dtype=str)

@@ -1,16 +1,16 @@
 """A source and its options in, a data set out."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from fsdash.data.chunks import spans
-from fsdash.data.dataset import Dataset, undo_logarithm
+from fsdash.data.dataset import Dataset
 from fsdash.data.samples import PREFIX
 from fsdash.errors import InputError
+from fsdash.ingest.assembly import build_dataset
 from fsdash.ingest.interpretation import Interpretation, noting
 from fsdash.ingest.joins.label_file import id_columns, join_labels, read_labels
 from fsdash.ingest.joins.second_file import append_rows, read_matching
@@ -20,7 +20,7 @@ from fsdash.ingest.summary import summarise
 from fsdash.ingest.table.measurements import clear_error_texts
 from fsdash.ingest.table.missing_codes import Codes, clear_codes, find_codes
 from fsdash.ingest.table.orientation import features_in_rows, flip, name_column, runs_across, sample_columns
-from fsdash.ingest.table.precision import narrowed, same_type
+from fsdash.ingest.table.precision import same_type
 from fsdash.ingest.table.table import Table
 from fsdash.ingest.table.tidy import clear_infinities, clear_summary_rows, note_huge_values
 from fsdash.progress import Progress
@@ -72,9 +72,9 @@ def read_source(source: TableSource, options: LoadOptions, progress: Progress) -
             "them aside."
         )
     progress.update(0.95)
-    summary, dataset = summarise(reading), None
+    summary, dataset = summarise(reading, labels), None
     with noting(problems):
-        dataset = None if problems else _dataset(reading, _name(source), codes)
+        dataset = None if problems else build_dataset(reading, _name(source), codes)
     progress.update(1)
     return Reading(dataset, problems[0] if problems else None, summary)
 
@@ -95,22 +95,6 @@ def _clear_missing_values(reading: Interpretation) -> Codes:
     place = {table.names[column]: column for column in numeric.tolist()}
     clear_codes(table, codes, lambda name: table.values(place[name])[rows] if name in place else None)
     return codes | {name: [] for name, role in chosen.items() if role == "number"}
-
-
-def _dataset(reading: Interpretation, name: str, codes: Codes) -> Dataset:
-    """With what exports and new rows need: the codes, and the values that a logarithm would round."""
-    table, logged = reading.table, reading.skewed if reading.options.log else reading.skewed[:0]
-    before = np.array(table.matrix(reading.rows, logged).T) if len(logged) else None
-    dataset = reading.dataset(name)
-    if before is None:
-        return replace(dataset, missing_codes=codes) if codes else dataset
-    names = np.array(table.names, dtype=object)[logged]
-    features, rounded = np.array(dataset.columns_named(names.tolist())), np.zeros(len(logged), dtype=bool)
-    for span in spans(len(logged), dataset.n_rows):
-        wanted, found = same_type(before[span], undo_logarithm(dataset.X[:, features[span]].T))
-        rounded[span] = ((found != wanted) & ~np.isnan(wanted)).any(axis=1)
-    kept = narrowed(before[rounded]) if rounded.any() else None
-    return replace(dataset, missing_codes=codes, unlogged_names=names[rounded].tolist(), unlogged=kept)
 
 
 def _oriented(table: Table, labels: Table | None, options: LoadOptions) -> Table:

@@ -123,7 +123,7 @@ def _classes(table: Table, column: int, options: LoadOptions, like: Dataset) -> 
 
 def _row_ids(table: Table, like: Dataset) -> list[str]:
     ids = [name for name, (role, _) in table.declared.items() if role == "id"]
-    ids += [name for name, why in like.excluded.items() if why.startswith("an id")]
+    ids += [like.id_name] if like.id_name else []
     ids += [name for name in table.names[:3] if hint(name) in ("id", "subject")]
     name = next((name for name in ids if name in table.names), None)
     cells = table.cells(table.find(name)) if name else [""] * table.n_rows

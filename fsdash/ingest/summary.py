@@ -4,15 +4,16 @@ from typing import Any
 
 import numpy as np
 
-from fsdash.ingest.columns.labels import event_levels
+from fsdash.ingest.columns.events import event_levels
 from fsdash.ingest.interpretation import Interpretation
+from fsdash.ingest.table.table import Table
 
 _PREVIEW_ROWS, _PREVIEW_FIRST, _PREVIEW_LAST = 12, 30, 10
 _MOST_CHOICES = 300
 _MOST_CLASSES = 2000
 
 
-def summarise(reading: Interpretation) -> dict[str, Any]:
+def summarise(reading: Interpretation, label_file: Table | None) -> dict[str, Any]:
     table, columns, labels, label = reading.table, reading.columns, reading.labels, reading.label
     profile = columns.profile
     count = len(table.names)
@@ -25,7 +26,7 @@ def summarise(reading: Interpretation) -> dict[str, Any]:
         "sheet": table.sheet,
         "transposed": bool(table.transposed),
         "can_flip": table.can_flip,
-        "free_form": table.format.startswith("text") or table.format == "workbook",
+        "free_form": table.free_form,
         "rows": len(reading.rows),
         "features": len(reading.features),
         "gap_share": float(
@@ -33,6 +34,7 @@ def summarise(reading: Interpretation) -> dict[str, Any]:
         ),
         "encoding": table.encoding,
         "label": None if label.column is None else table.names[label.column],
+        "label_file_columns": [] if label_file is None else label_file.names[:_MOST_CHOICES],
         "target": label.kind,
         "event": None if label.event is None else table.names[label.event],
         "event_levels": [] if label.event is None else event_levels(table, label.event)[1][:_MOST_CHOICES],

@@ -220,7 +220,7 @@ def test_a_long_load_reports_progress_and_can_be_stopped(plain, save, monkeypatc
         read_source(path, LoadOptions(), Progress(stopped=lambda: True))
 
 
-def test_a_gap_between_spaces_shifts_nothing(plain, save, assert_reads_as):
+def test_a_missing_value_between_spaces_shifts_nothing(plain, save, assert_reads_as):
     frame = plain[["class", "âge", "income", "delta"]].copy()
     frame.loc[[3, 50], "income"] = np.nan
     assert_reads_as(save(text(frame, sep=" ")), frame)

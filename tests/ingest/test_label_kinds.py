@@ -94,7 +94,7 @@ def test_a_time_with_an_event_is_survival(time, event, censored, happened, featu
 
 def test_the_coding_can_be_chosen(features, read):
     frame = features.assign(spell=TIMES, how=np.where(EVENTS, "left", "stayed"))
-    assert "Say which" in read(frame, label="spell", event="how").problem
+    assert "event values option" in read(frame, label="spell", event="how").problem
     data = load_dataset(frame, label="spell", event="how", event_values="Left")
     assert data.y[:, 1].tolist() == EVENTS.tolist()
 
@@ -113,7 +113,7 @@ def test_survival_columns_are_never_features_or_a_time_split(features):
     [
         ({"time": TIMES - 5, "event": 1 * EVENTS}, {}, "negative"),
         ({"time": TIMES, "event": 0}, {}, "no events"),
-        ({"time": TIMES}, {"label": "time", "target": "survival"}, "--event"),
+        ({"time": TIMES}, {"label": "time", "target": "survival"}, "event option"),
         ({"target": 2.5}, {"target": "number"}, "same in every row"),
         ({"class": ["x", "y"] * 40}, {"label": "class", "target": "number"}, "holds text"),
     ],
@@ -150,3 +150,60 @@ def test_a_test_file_keeps_its_digits(features, save):
     frame = features.assign(a=(1e9 + features["a"]).round(3), target=(1e8 + TIMES).round(1))
     data = load_dataset(save(frame[:60]), test=save(frame[60:], "test.csv"))
     np.testing.assert_array_equal(np.column_stack([data.X, data.y]), frame)
+
+
+@pytest.mark.parametrize(
+    ("time", "event"),
+    [
+        ("time", "delta"),
+        ("t", "status"),
+        ("t.tdm", "e.tdm"),
+        ("pgtime", "pgstat"),
+        ("days_to_event", "had_event"),
+        ("months_followed", "relapsed"),
+        ("time_to_discharge", "discharged"),
+        ("fu_days", "mi_event"),
+    ],
+)
+def test_a_time_finds_its_event_under_other_names(time, event, features):
+    data = load_dataset(features.assign(**{time: TIMES, event: 1 * EVENTS}))
+    assert (data.label, data.event, data.feature_names) == (time, event, FEATURES)
+
+
+def test_each_of_two_times_gets_its_own_event(features):
+    frame = features.assign(rtime=TIMES[::-1], recur=1 * EVENTS[::-1], dtime=TIMES, death=1 * EVENTS)
+    data = load_dataset(frame)
+    assert (data.label, data.event, data.feature_names) == ("dtime", "death", FEATURES)
+    assert load_dataset(frame, label="rtime").event == "recur"
+
+
+def test_a_study_of_fixed_length_shows_its_event_whatever_its_name(features):
+    frame = features.assign(
+        week=np.minimum(TIMES, 40), arrest=1 * (TIMES < 40), married=1 * EVENTS, prior=np.arange(80) % 7
+    )
+    data = load_dataset(frame)
+    assert (data.label, data.event) == ("week", "arrest")
+    assert "week" in load_dataset(frame, label="arrest").excluded
+    assert "week" in load_dataset(frame, label="married").feature_names
+
+
+def test_common_names_beside_another_label_are_features(features):
+    frame = features.assign(months=TIMES, status=1 * EVENTS, label=["x", "y"] * 40)
+    assert load_dataset(frame).feature_names == [*FEATURES, "months", "status"]
+
+
+def test_sorted_times_with_several_kinds_of_event_are_no_past_and_future(features, read):
+    frame = features.assign(time=np.sort(TIMES), status=np.arange(80) % 3 + 1)
+    assert "event values option" in read(frame).problem
+    data = load_dataset(frame, event_values="1")
+    assert (data.kind, data.times, data.feature_names) == ("survival", None, FEATURES)
+
+
+def test_a_price_is_a_likelier_label_than_a_name_that_mentions_classes(features):
+    frame = features.assign(SubClass=list("abcdefghijklmnop") * 5, Sale_Price=TIMES, Latitude=TIMES[::-1])
+    assert load_dataset(frame).label == "Sale_Price"
+
+
+def test_a_column_that_the_file_is_sorted_by_does_not_restate_a_count(random):
+    frame = pd.DataFrame({"year": np.sort(random.integers(1900, 2020, 3000)), "a": random.normal(size=3000)})
+    assert load_dataset(frame.assign(target=random.poisson(9, 3000))).feature_names == ["year", "a"]

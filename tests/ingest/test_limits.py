@@ -106,7 +106,7 @@ def test_rows_just_past_the_limit_are_refused_before_they_are_parsed(save, monke
     for module in (limits, delimited):
         monkeypatch.setattr(module, "MAX_ROWS", 1000)
     # The first lines are the longest, so an estimate from them is too low.
-    text = "a,label\n" + "0.123456,p\n" * 300 + "1,q\n" * 700
+    text = "a,label\n" + "0.123456,p\n0.123456,q\n" * 150 + "1,q\n" * 700
     assert load_dataset(save(text)).n_rows == 1000
     monkeypatch.setattr(delimited, "_read_chunks", None)
     with pytest.raises(InputError, match="1,002 rows"):

@@ -175,3 +175,41 @@ def test_a_part_of_names_whose_rows_are_alike_is_the_group_whatever_their_labels
     frame, who = subjects([12] * 15)
     frame = frame.assign(label=np.arange(180) % 3, file=[f"Q{w}_{row % 12}.wav" for row, w in enumerate(who)])
     assert_grouped(load_dataset(frame), who)
+
+
+@pytest.mark.parametrize("ids", ["K{}", "{}"])
+@pytest.mark.parametrize("numeric", [False, True])
+def test_subjects_whose_labels_vary_are_found_by_their_alike_rows(ids, numeric, random, save):
+    frame, who = subjects(random.integers(2, 14, 30))
+    label = random.normal(size=30)[who] + random.normal(size=len(who))
+    data = load_dataset(
+        save(frame.assign(label=label if numeric else label > 0, tag=[ids.format(w) for w in who]))
+    )
+    assert_grouped(data, who)
+    assert data.feature_names == NOISE
+
+
+def test_subjects_numbered_class_by_class_need_not_be_alike(random):
+    frame, who = subjects(random.integers(2, 14, 40), spread=50, in_order=True)
+    assert_grouped(load_dataset(frame.assign(chick=who + 1)), who)
+
+
+def test_a_feature_that_others_follow_is_no_group_in_a_file_sorted_by_it(random):
+    age = np.sort(random.integers(20, 70, 400))
+    frame = pd.DataFrame({"age": age, "born": 2020 - age, "label": random.random(400) < age / 90})
+    data = load_dataset(frame)
+    assert (data.groups, data.feature_names) == (None, ["age", "born"])
+
+
+def test_copies_join_the_groups_that_they_cross():
+    frame, who = subjects([4] * 30)
+    again = frame.iloc[:20].assign(patient=[f"Q{w}" for w in who[:20]])
+    data = load_dataset(pd.concat([frame.assign(patient=[f"P{w}" for w in who]), again], ignore_index=True))
+    assert_grouped(data, np.append(who, who[:20]))
+    assert data.group == "patient"
+
+
+def test_a_large_class_of_few_dimensions_is_not_taken_for_near_copies(random):
+    X = random.normal(size=(700, 6))
+    X[40:] = X[40:, :1] + 0.1 * X[40:]
+    assert load_dataset(pd.DataFrame(X, columns=NOISE).assign(label=np.arange(700) < 40)).groups is None

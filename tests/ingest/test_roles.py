@@ -21,7 +21,7 @@ ROWS = np.arange(60)
         ("n", ROWS % 30, "counts the rows"),
         ("n", ROWS * 7 % 60, "numbers the rows"),
         ("sampleID", ROWS * 7919 % 10007, "an id"),
-        ("chart", 5_300_000 + ROWS * 7919 % 10007, "long whole numbers"),
+        ("chart number", 5_300_000 + ROWS * 7919 % 10007, "long whole numbers"),
         ("code", [f"x{i}" for i in ROWS], "own value"),
         ("remark", [f"seen on the {i}th of May" for i in ROWS], "free text"),
         ("same", 3, "constant"),
@@ -255,3 +255,30 @@ def test_a_declaration_outranks_a_guess(tmp_path, random):
     arrays = {"patient_id": ROWS // 2, "groups": ROWS // 6, "y": ROWS % 2}
     np.savez(path, X=random.normal(size=(60, 3)), **arrays)
     assert load_dataset(path).group == "groups"
+
+
+def test_a_tumours_site_and_a_measured_centre_are_no_batches(plain, random):
+    frame = plain.assign(site=random.choice(["lung", "colon"], 60), center=random.choice([0.5, 1.5, 2.5], 60))
+    data = load_dataset(frame)
+    assert (data.batch, data.feature_names) == (None, [*FEATURES, "site", "center"])
+
+
+@pytest.mark.parametrize(("width", "step"), [(5, 0.5), (400, 1)])
+def test_the_label_in_numbers_is_set_aside_also_in_a_wide_table(width, step, random):
+    y = np.arange(60) % 3
+    frame = pd.DataFrame(random.normal(size=(60, width))).add_prefix("g")
+    assert list(load_dataset(frame.assign(coded=y * step, label=np.array(list("abc"))[y])).excluded) == [
+        "coded"
+    ]
+
+
+def test_the_last_nominal_attribute_of_an_arff_file_is_the_likeliest_label(save):
+    header = "@relation r\n@attribute a real\n@attribute type {u,v}\n@attribute buys {n,y}\n@data\n"
+    rows = "".join(f"{row * 7 % 31}.5,{'uv'[row % 3 > 0]},{'ny'[row % 2]}\n" for row in range(30))
+    assert load_dataset(save(header + rows)).label == "buys"
+
+
+def test_the_summary_names_the_label_files_columns(plain, save, read):
+    labels = save(plain[["city", "class"]], "labels.csv")
+    assert read(plain.drop(columns="class"), labels=labels).summary["label_file_columns"] == ["city", "class"]
+    assert read(plain).summary["label_file_columns"] == []

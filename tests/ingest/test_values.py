@@ -202,9 +202,34 @@ def test_an_accent_after_the_first_megabytes_is_read_and_the_guess_is_stated(sav
         path = save(text, encoding=encoding)
         data = load_dataset(path)
         assert data.class_names == ["Miller", "Möller", "Müller"]
-        assert any("'Müller'" in note and "--encoding" in note for note in data.notes) == (
+        assert any("'Müller'" in note and "encoding option" in note for note in data.notes) == (
             encoding != "utf-8"
         )
         assert read_table(path, LoadOptions(), Progress()).encoding == encoding
-    with pytest.raises(InputError, match=r"not utf-8 text.*0xfc.*--encoding"):
+    with pytest.raises(InputError, match=r"not utf-8 text.*0xfc.*encoding option"):
         load_dataset(path, encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("centre", "spread", "code", "cells"),
+    [(0, 100, -999, 9), (80, 20, -999.25, 9), (3e4, 8e3, -9, 9), (900, 200, -999, 1)],
+)
+def test_a_negative_code_is_found_in_a_widely_spread_column(centre, spread, code, cells, random):
+    values = random.normal(centre, spread, 200).round(1)
+    values[:cells] = code
+    data = load_dataset(pd.DataFrame({"m": values, "label": ["a", "b"] * 100}))
+    assert np.flatnonzero(np.isnan(data.X)).tolist() == list(range(cells))
+
+
+def test_prices_and_whole_numbers_with_a_large_offset_are_kept(random):
+    frame = pd.DataFrame(
+        {"fee": random.choice([4.99, 9.99, 19.99, 99.99], 90), "people": random.normal(5e6, 1e5, 90).round()}
+    )
+    data = load_dataset(frame.assign(label=["a", "b"] * 45))
+    np.testing.assert_allclose(data.X, frame, rtol=1e-7)
+
+
+def test_error_texts_that_differ_in_their_details_leave_a_column_numeric(random):
+    cells = [f"no coordinate for atom {row % 9}" if row % 3 else random.normal() for row in range(90)]
+    data = load_dataset(pd.DataFrame({"m": cells, "label": ["a", "b"] * 45}))
+    assert (data.categories, np.isnan(data.X).sum()) == ({}, 60)

@@ -2,6 +2,8 @@
 
 import numpy as np
 import pandas as pd
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
 
 from fsdash.ingest.columns.roles import FEATURES, Columns
 
@@ -10,20 +12,34 @@ COPIES = "set of identical rows"  # stands where a group column's name would
 _LEAST_SHARE, _LEAST_OF_A_CLASS = 0.05, 0.2
 _LEAST_COPIES = 3
 _TIMES_CHANCE = 50
-_SAMPLED_COLUMNS, _SAMPLED_ROWS = 256, 2000
+_FIRST_COLUMNS, _SAMPLED_COLUMNS, _SAMPLED_ROWS = 8, 256, 2000
 
 
-def first_copies(columns: Columns, rows: np.ndarray) -> np.ndarray:
-    """For each of the rows, the place among them of the first whose features are the same."""
-    table = columns.table
+def first_copies(columns: Columns) -> np.ndarray:
+    """For each of `columns.rows`, the place among them of the first whose features are the same."""
+    table, rows = columns.table, columns.rows
+    # In most tables a few features already tell all rows apart.
+    some = _bits(columns.sample(rows, columns.having("number"), _FIRST_COLUMNS))
     weights = np.random.default_rng(0).integers(2**64, size=len(table.names), dtype=np.uint64) | np.uint64(1)
+    if len(np.unique(some @ weights[: some.shape[1]])) == len(rows):
+        return np.arange(len(rows))
     numbers = np.where(np.equal(columns.roles, "number"), weights, np.uint64(0))
-    blocks = [_bits(block) @ numbers for block in table.row_blocks(rows)]
-    hashes = np.concatenate([np.empty(0, dtype=np.uint64), *blocks])
+    hashes = np.concatenate([_bits(block) @ numbers for block in table.row_blocks(rows)])
     for column in columns.having("category").tolist():
         hashes += columns.levels(column)[0][rows].astype(np.uint64) * weights[column]
-    _, first, copy_of = np.unique(hashes, return_index=True, return_inverse=True)
-    return first[copy_of]
+    return firsts(hashes)
+
+
+def firsts(values: np.ndarray) -> np.ndarray:
+    """For each value, the place where it first occurs."""
+    _, first, same = np.unique(values, return_index=True, return_inverse=True)
+    return first[same]
+
+
+def linked_sets(starts: np.ndarray, ends: np.ndarray, count: int) -> np.ndarray:
+    """For each of `count` rows, the first row that a chain of these links joins it to."""
+    links = coo_array((np.ones(len(starts)), (starts, ends)), shape=(count, count))
+    return firsts(connected_components(links, directed=False)[1])
 
 
 def _bits(block: np.ndarray) -> np.ndarray:

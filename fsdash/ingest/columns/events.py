@@ -6,72 +6,120 @@ from collections.abc import Collection
 import numpy as np
 
 from fsdash.errors import InputError
-from fsdash.ingest.columns.classes import class_key, label_cells
+from fsdash.ingest.columns.classes import class_key, label_cells, unified
 from fsdash.ingest.names import name_words
-from fsdash.ingest.table.cells import number
+from fsdash.ingest.table.cells import is_missing_among_numbers, number
 from fsdash.ingest.table.table import Table
 from fsdash.wording import listing, suggestion
 
-# A data set says why it sets the event column aside, and new rows are coded by the list that follows.
-
 _END_POINT = r"(?:os|pfs|dfs|rfs|dss|efs|dmfs|pfi|dfi|ttp|tte|(?:overall )?surv(?:ival)?)"
 _EVENT_WORD = (
-    r"(?:events?|death|dead|died|deceased|mortality|relapsed?|recurr(?:ence|ed)|progress(?:ion|ed)|failure)"
+    r"(?:events?|death|dead|died|deceased|mortality|relapsed?|recur(?:rence|red)?|progress(?:ion|ed)"
+    r"|fail(?:ure|ed))"
 )
 _UNIT = r"(?:time|days?|weeks?|months?|years?|yrs|mos?|duration)"
-_FOLLOW_UP = r"(?:follow ?up|fu)"
+_FOLLOW_UP = r"(?:follow(?: ?up|ed)|fu)"
+_OF_WHAT = rf"(?:{_END_POINT}|{_FOLLOW_UP}|{_EVENT_WORD}|\w+ free survival)"
 _TIME = re.compile(
-    rf"(?:(?:{_END_POINT}|{_FOLLOW_UP}|{_EVENT_WORD}|\w+ free survival|obs|observed) ?{_UNIT}"
-    rf"|{_UNIT} (?:to |of |until )?(?:last )?(?:{_END_POINT}|{_FOLLOW_UP}|{_EVENT_WORD})"
-    rf"|{_END_POINT}|{_FOLLOW_UP}|[st]?time|duration|lenfol|aval|t)(?: (?:in )?{_UNIT})?|{_UNIT}s"
-    r"|days|weeks|months"
+    rf"(?:(?:{_OF_WHAT}|obs|observed) ?{_UNIT}|{_UNIT} (?:to |of |until )?(?:last )?{_OF_WHAT}"
+    rf"|{_END_POINT}|{_FOLLOW_UP}|[a-z]{{0,2}}time|lenfol|aval|t|{_UNIT}s?)(?: (?:in )?{_UNIT})?"
 )
 _EVENT = re.compile(
-    rf"(?:(?:{_END_POINT}|{_FOLLOW_UP}|{_EVENT_WORD}|\w+ free survival|vital|is|has) ?)?"
-    rf"(?:{_EVENT_WORD}|status|stat|cens|censor(?:ed|ing|ship)?|cnsr|alive|observed)"
-    rf"(?: (?:{_END_POINT}|observed|occurred|indicator|flag|status))?|{_END_POINT}|fstat|e"
+    rf"(?:(?:{_OF_WHAT}|vital|is|ha[sd]) ?)?"
+    rf"(?:{_EVENT_WORD}|f?stat(?:us)?|cens|censor(?:ed|ing|ship)?|cnsr|alive|observed)"
+    rf"(?: (?:{_END_POINT}|observed|occurred|indicator|flag|status|type))?|{_END_POINT}|\w+ event|delta|e"
 )
+# time_to_discharge beside discharged, t.tdm beside e.tdm, and dtime beside death or dstatus.
+_NAMES_ITS_EVENT = re.compile(rf"(?:{_UNIT} (?:to|until)|t) (\w{{2,4}}).*|([a-z]{{1,2}})time")
+_COMMON_NAME = re.compile(r"[te]|status|delta|duration|(?:day|week|month|year)s?")
 _SAYS_NO_EVENT = re.compile(r"censor(?:ed|ing|ship)|cnsr|alive|survived", re.IGNORECASE)
-_WHICH_END_POINT = re.compile(r"\b(?:[a-z]{1,2}fs|dss|[pd]fi|ttp|relapse|recurrence|progression)")
+_WHICH_END_POINT = re.compile(r"\b(?:[a-z]{1,2}fs|dss|[pd]fi|ttp|relapse|recur|progress)")
 _CENSORED = re.compile(r"alive|living|censor|surviv|lost|\bno[tn]?\b|free\b|^(?:n|f|false|0|0 ?:.*)$")
 _HAPPENED = re.compile(
     r"dea[dt]|died|deceased|expired|event|relaps|recur|progress|fail|^(?:y|yes|t|true|1|1 ?:.*)$"
 )
 _VITAL = re.compile(r"alive|living|censored")
-_NEAR_THE_EDGE = 100
 
 
-def survival_pairs(table: Table, taken: Collection[int] = ()) -> dict[int, int]:
-    """Each column of times to an event, with its event column. Overall survival comes first."""
-    near = [c for c in range(len(table.names)) if not _NEAR_THE_EDGE <= c < table.width - _NEAR_THE_EDGE]
-    words = {column: name_words(table.names[column]) for column in near if column not in taken}
-    times = [c for c in words if _TIME.fullmatch(words[c]) and _holds_durations(table, c)]
+def survival_pairs(table: Table, taken: Collection[int] = (), label: int | None = None) -> dict[int, int]:
+    """Each column of times to an event, with its event column. Overall survival comes first.
+
+    Beside another `label`, columns with names as common as "months" and "status" are features.
+    """
+    words = {c: name_words(table.names[c]) for c in table.near_the_edges() if c not in taken}
+    times = [c for c in words if _TIME.fullmatch(words[c]) or _NAMES_ITS_EVENT.fullmatch(words[c])]
+    times = [time for time in times if _holds_durations(table, time)]
     events = event_columns(table, words) if times else []
-    pairs: dict[int, int] = {}
-    for time in sorted(times, key=lambda column: (_end_point(words[column]), -len(words[column]))):
-        for event in events:
-            names = words[time], words[event]
-            # Alone, these names are too common to mean survival.
-            vague = (names[0] == "t") != (names[1] == "e") or names == ("duration", "status")
-            if event != time and not vague and _end_point(names[0]) == _end_point(names[1]):
-                pairs.setdefault(time, event)
-    if not pairs and len(times) == len(events) == 1 and _end_point(words[times[0]] + " " + words[events[0]]):
-        return {times[0]: events[0]} if times != events else {}
-    return pairs
+    found = []
+    for time in times:
+        event, is_plain = _event_of(table, time, words, events, len(times) == len(events) == 1)
+        if event is not None and (is_plain or label in (None, time, event)):
+            found.append((_end_point(f"{words[time]} {words[event]}"), -len(words[time]), time, event))
+    return {time: event for *_, time, event in sorted(found)}
+
+
+def _event_of(
+    table: Table, time: int, words: dict[int, str], events: list[int], alone: bool
+) -> tuple[int | None, bool]:
+    """The time's event column, and whether the two names leave no doubt that they mean survival."""
+    name = words[time]
+    if match := _NAMES_ITS_EVENT.fullmatch(name):
+        for column in words:
+            stem = re.sub(r"^(?:e|is|ha[sd]) ", "", words[column])
+            # A letter or two are no evidence by themselves.
+            possible = match[1] or column in events or "stat" in stem
+            if possible and stem.startswith(match[1] or match[2]) and _happenings(table, column) is not None:
+                return column, column in events
+    if not _TIME.fullmatch(name):
+        return None, False
+    for event in events if name not in ("day", "week", "month", "year") else ():  # those may be dates
+        ends = {_end_point(name), _end_point(words[event])}
+        vague = (words[event] == "e" and name != "t") or (name, words[event]) == ("duration", "status")
+        if event != time and not vague and (len(ends) == 1 or alone):
+            return event, not (_COMMON_NAME.fullmatch(name) and _COMMON_NAME.fullmatch(words[event]))
+    return next((column for column in words if _stops_the_clock(table, time, column)), None), False
+
+
+def _happenings(table: Table, column: int) -> np.ndarray | None:
+    """Where a column of yes and no, or of 1 and 0, says yes."""
+    if len(set(table.cells(column, slice(50)))) > 3:
+        return None
+    codes, levels = event_levels(table, column)
+    said = [_happened(class_key(level)) for level in levels]
+    return np.array([*said, False])[codes] if set(said) == {True, False} else None
+
+
+def _stops_the_clock(table: Table, time: int, column: int) -> bool:
+    """As in a study of fixed length: the rows without the event have the longest time, and the rest less."""
+    if (happened := _happenings(table, column)) is None:
+        return False
+    values = table.values(time)
+    at_the_end = values == np.nanmax(values)
+    return bool(at_the_end[~happened].mean() > 0.9 and at_the_end[happened].mean() < 0.2)
 
 
 def event_columns(table: Table, columns: Collection[int]) -> list[int]:
     """Those that are named like an event and coded like one, or that hold words such as alive and dead."""
-    has_words = np.diff(table.words.non_numbers().indptr) > 0
+    has_words = table.words.word_counts() > 0
     found = {}
     for column in columns:
         words = name_words(table.names[column])
         if (named := _EVENT.fullmatch(words)) or has_words[column]:
             keys = {class_key(cell) for cell in set(label_cells(table, column)) - {""}}
-            coded = 0 < len(keys) <= 4 and (keys <= {"0", "1", "2"} or None not in map(_happened, keys))
-            if coded and (named or any(map(_VITAL.search, keys))):
-                found[column] = (words in ("status", "e") or not named, "event" not in words)
+            clues = [
+                bool(named),
+                keys <= {"0", "1", "2", "3"} or None not in map(_happened, keys),
+                any(map(_VITAL.search, keys)),
+            ]
+            if 0 < len(keys) <= 4 and sum(clues) > 1:
+                found[column] = (bool(_COMMON_NAME.fullmatch(words)) or not named, "event" not in words)
     return sorted(found, key=lambda column: found[column])
+
+
+def event_levels(table: Table, column: int) -> tuple[np.ndarray, list[str]]:
+    cells = label_cells(table, column)
+    blank = [cell for cell in set(cells) if is_missing_among_numbers(cell) and cell.lower() != "none"]
+    return unified(np.where(np.isin(cells, blank), "", cells), class_key)
 
 
 def _end_point(words: str) -> str:
@@ -110,8 +158,8 @@ def event_values(name: str, levels: list[str], chosen: list[str]) -> list[str]:
         said = {"1": False, "2": True}
     if None in said.values():
         raise InputError(
-            f"The event {name!r} holds {listing(levels)}. Say which of them mean that the event happened "
-            "(the option event_values), or write it as 1, and 0 for a censored row."
+            f"The event {name!r} holds {listing(levels)}. Give those that mean that the event happened as the "
+            "event values option, or write it as 1, and 0 for a censored row."
         )
     answers = all(
         number(key) >= 0 or key in ("yes", "no", "y", "n", "true", "false", "t", "f") for key in keys

@@ -5,11 +5,10 @@ from scipy.special import chdtri
 
 from fsdash.ingest.columns.labels import Labels
 from fsdash.ingest.columns.profile import separating_columns
-from fsdash.ingest.columns.restatements import MARKER
 from fsdash.ingest.columns.roles import FEATURES, Columns
 from fsdash.ingest.names import hint
 from fsdash.ingest.options import CHECK
-from fsdash.ingest.table.cells import is_gap_among_numbers
+from fsdash.ingest.table.cells import is_missing_among_numbers
 from fsdash.targets.table import TARGETS
 from fsdash.wording import counted, listing
 
@@ -25,7 +24,7 @@ def flag_features(columns: Columns, labels: Labels | None) -> list[str]:
         for column in dirty[:200].tolist():
             codes = table.words.column(column)[columns.rows]
             stray = np.flatnonzero((codes > 0) & np.isnan(table.words.values[codes]))
-            row = next(row for row in stray if not is_gap_among_numbers(table.words.texts[codes[row]]))
+            row = next(row for row in stray if not is_missing_among_numbers(table.words.texts[codes[row]]))
             examples.append(f"{table.words.texts[codes[row]][:30]!r} in row {columns.rows[row] + 1:,}")
         for place, column in enumerate(dirty.tolist()):
             example = f", such as {examples[place]}" if place < len(examples) else ""
@@ -40,11 +39,6 @@ def flag_features(columns: Columns, labels: Labels | None) -> list[str]:
         notes += _missing_with_label(columns, labels)
     if columns.y is None:
         return notes
-    if markers := [table.names[column] for column, flag in columns.flags.items() if flag == MARKER]:
-        notes.append(
-            f"{CHECK}each class has one value of {listing(markers)}. A true marker can stay; set aside what "
-            "was derived from the label."
-        )
     # A few values among missing ones fall apart by chance.
     filled = numbers[columns.profile.numbers[numbers] > len(columns.rows) / 2]
     if len(alone := filled[separating_columns(table, columns.rows, columns.y)[filled]]):

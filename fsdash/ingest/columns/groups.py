@@ -69,14 +69,10 @@ class Groups:
     def _cut(self, column: int, part: Part) -> Grouping:
         return Grouping(column, group_cells(self._table, column, part), part)
 
-    @cached_property
-    def copies(self) -> np.ndarray:
-        return first_copies(self._columns, self._columns.rows)
-
     def _search(self, labels: Labels) -> None:
         """Takes the finest grouping for which there is evidence, then any that holds its groups whole."""
         # Copies agree in every column, which is no evidence for any of them.
-        rows = self._columns.rows[np.unique(self.copies)]
+        rows = self._columns.rows[np.unique(first_copies(self._columns))]
         judge, current = Relatedness(self._columns, labels, rows), self.used
         if (clip := self._columns.holder.get("clip")) is not None and current is None:
             current = self._whole(clip, fill=True)
@@ -182,10 +178,10 @@ class Groups:
         elif used.column != named:
             # Measured once a subject, a number reveals the subjects and is still a feature.
             if columns.profile.whole[used.column] or columns.roles[used.column] not in FEATURES:
-                columns.assign(used.column, "group", "a guess: rows that share a value share their label")
+                columns.assign(used.column, "group", "a guess: its values seem to name subjects")
             self.notes.append(
                 f"{CHECK}rows are grouped by {name!r}, into {groups}. This is a guess: rows that share a value "
-                "of it share their label, as a subject's rows do. If it is a feature, give it that role."
+                "of it are alike or share their label, as a subject's rows do. If it is a feature, give it that role."
             )
 
 

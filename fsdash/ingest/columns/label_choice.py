@@ -7,7 +7,7 @@ import numpy as np
 from fsdash.errors import InputError
 from fsdash.ingest.columns.classes import small_classes, too_small, unusable_label
 from fsdash.ingest.columns.events import event_columns, survival_pairs
-from fsdash.ingest.columns.label_guess import GUESS, guess_label
+from fsdash.ingest.columns.label_guess import guess_label
 from fsdash.ingest.columns.labels import Labels, class_labels, kind_of, number_labels, survival_labels
 from fsdash.ingest.columns.roles import CHOSEN, Proposal
 from fsdash.ingest.options import CHECK, SMALLEST_CLASS, LoadOptions
@@ -32,8 +32,8 @@ class LabelChoice:
     def read(self) -> None:
         table, options = self._table, self._options
         taken = {column for column, (role, _) in self._settled.items() if role not in ("label", "event")}
-        pairs = survival_pairs(table, taken)
-        label = self.column = self._find_label(pairs)
+        label = self.column = self._find_label(taken)
+        pairs = survival_pairs(table, taken, label)
         wants_survival = options.target == "survival" or (not options.target and self.event is not None)
         if wants_survival or (not options.target and label in pairs):
             self.kind = "survival"
@@ -53,25 +53,25 @@ class LabelChoice:
         self.labels = labels
         self.notes += [*self._kind_note(table.names[label], labels), *labels.notes]
 
-    def _find_label(self, pairs: dict[int, int]) -> int:
+    def _find_label(self, taken: set[int]) -> int:
         table, column = self._table, self.column
         survival = self._options.target == "survival" or self.event is not None
+        pairs = survival_pairs(table, taken) if survival else {}
         if survival and column not in pairs and (column is None or column in pairs.values()):
             event = self.event if column is None else column
             if (time := next((t for t in pairs if event in (None, pairs[t])), None)) is not None:
                 self._settled.pop(pairs[time], None)
                 self._settled[time] = ("label", f"the time to {table.names[pairs[time]]!r}")
                 return time
-            raise InputError("Survival needs a column of times. Choose it as the label (--label).")
+            raise InputError("Survival needs a column of times. Choose it with the label option.")
         if column is not None:
             return column
         if (guess := guess_label(table, frozenset(self._settled), self._options.target)) is None:
             raise InputError(_no_label(table))
-        column, reason = guess
-        self._settled[column] = ("label", reason)
-        if GUESS in reason:
-            self.notes.append(f"{CHECK}the label {table.names[column]!r} is {reason}.")
-        return column
+        self._settled[guess.column] = ("label", guess.reason)
+        if not guess.sure:
+            self.notes.append(f"{CHECK}the label {table.names[guess.column]!r} is {guess.reason}.")
+        return guess.column
 
     def _find_event(self, time: int, pairs: dict[int, int]) -> int:
         event = pairs.get(time) if self.event is None else self.event
@@ -80,7 +80,7 @@ class LabelChoice:
             if len(found := event_columns(self._table, free)) != 1:
                 raise InputError(
                     f"Survival needs a column that says whether the event happened at the time "
-                    f"{self._table.names[time]!r}. Choose it (--event), or read the label as a number."
+                    f"{self._table.names[time]!r}. Choose it with the event option, or read the label as a number."
                 )
             event = found[0]
         self._settled[event] = ("event", CHOSEN if event == self.event else "its name and values say so")
@@ -172,6 +172,6 @@ def _no_label(table: Table) -> str:
             "is in quotation marks, split it with a spreadsheet's Text to Columns and save it again."
         )
     return (
-        "No label was found: no column is named like one or holds classes. Choose the label column "
-        "(--label), which may be continuous, or give a file of labels (--labels)."
+        "No label was found: no column is named like one or holds classes. Choose a column, which may "
+        "be continuous, with the label option, or give a second file with the labels option."
     )

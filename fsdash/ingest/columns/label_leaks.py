@@ -9,7 +9,6 @@ from fsdash.ingest.names import hint
 from fsdash.ingest.table.table import Table
 
 _STEM = re.compile(r"[^\W\d_]+[\W_]*")
-_NEAR_THE_EDGE = 100
 _COMPARED_ROWS = 1000
 
 
@@ -25,9 +24,10 @@ def other_labels(
     binary = np.flatnonzero(profile.whole & (profile.high > profile.low) & (profile.high - profile.low <= 2))
     flags = np.flatnonzero(profile.whole & (profile.low >= 0) & (profile.high <= 1))
     found = dict.fromkeys(_same_block(table, label, flags), "another column of the label's block")
-    binary = binary[(binary < _NEAR_THE_EDGE) | (binary >= table.width - _NEAR_THE_EDGE)]
+    binary = np.intersect1d(binary, table.near_the_edges())
     found |= dict.fromkeys(_indicators(table, binary, rows, y), "it marks one class of the label")
-    for column, name in list(enumerate(table.names))[-_NEAR_THE_EDGE:]:
+    for column in table.near_the_edges():
+        name = table.names[column]
         if column == label or column in found or len(name) == 1 or hint(name) != "label":
             continue
         codes = np.unique(table.cells(column, rows), return_inverse=True)[1]
@@ -41,7 +41,10 @@ def other_labels(
 def copies_of_amount(table: Table, rows: np.ndarray, y: np.ndarray) -> dict[int, str]:
     """Columns that only rise, or only fall, with a numeric label: it in other units, rounded or logged."""
     amount = y if y.ndim == 1 else y[:, 0]
-    order = np.argsort(amount, kind="stable")[:: -(-len(rows) // _COMPARED_ROWS)]
+    # Rows with one label go in random order, or any column that the file is sorted by would rise among them.
+    order = np.lexsort([np.random.default_rng(0).random(len(rows)), amount])[
+        :: -(-len(rows) // _COMPARED_ROWS)
+    ]
     ups, downs = np.zeros((2, len(table.names)))
     previous = np.full(len(table.names), np.nan)
     for block in table.row_blocks(rows[order]):

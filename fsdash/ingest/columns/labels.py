@@ -7,11 +7,11 @@ from functools import cached_property
 import numpy as np
 
 from fsdash.errors import InputError
-from fsdash.ingest.columns.classes import class_key, label_cells, read_classes, unified
-from fsdash.ingest.columns.events import event_values
+from fsdash.ingest.columns.classes import class_key, read_classes
+from fsdash.ingest.columns.events import event_levels, event_values
 from fsdash.ingest.columns.label_kind import propose_kind
 from fsdash.ingest.options import CHECK, LoadOptions
-from fsdash.ingest.table.cells import is_gap_among_numbers
+from fsdash.ingest.table.cells import is_missing_among_numbers
 from fsdash.ingest.table.table import Table
 from fsdash.wording import counted, listing
 
@@ -52,7 +52,7 @@ def class_labels(table: Table, column: int, options: LoadOptions) -> Labels:
 def number_labels(table: Table, column: int) -> Labels:
     name, y = table.names[column], table.values(column)
     known = ~np.isnan(y)
-    words = [cell for cell in table.cells(column, ~known) if cell and not is_gap_among_numbers(cell)]
+    words = [cell for cell in table.cells(column, ~known) if cell and not is_missing_among_numbers(cell)]
     some = listing(list(dict.fromkeys(words)), 3)
     if len(words) > _MOST_WORDS * (known.sum() + len(words)):
         raise InputError(
@@ -65,12 +65,6 @@ def number_labels(table: Table, column: int) -> Labels:
     if words:
         notes.append(f"{CHECK}left out {counted(len(words), 'row')} whose label is no number: {some}.")
     return Labels("number", y, known, notes)
-
-
-def event_levels(table: Table, column: int) -> tuple[np.ndarray, list[str]]:
-    cells = label_cells(table, column)
-    blank = [cell for cell in set(cells) if is_gap_among_numbers(cell) and cell.lower() != "none"]
-    return unified(np.where(np.isin(cells, blank), "", cells), class_key)
 
 
 def survival_labels(table: Table, time: int, event: int, chosen: list[str]) -> Labels:

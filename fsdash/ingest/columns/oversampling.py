@@ -3,10 +3,9 @@
 from collections.abc import Callable, Iterator
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from fsdash.data.chunks import spans
+from fsdash.ingest.columns.copies import linked_sets
 from fsdash.ingest.columns.roles import Columns
 
 _FEWEST_FEATURES, _MOST_FEATURES = 4, 50
@@ -44,10 +43,9 @@ def near_copies(columns: Columns, first: np.ndarray) -> np.ndarray:
     for members, X in _suspect_classes(columns, lambda X, rows: _close_to(X, rows).sum(axis=1) > 0):
         rows = np.arange(len(X))
         nearest, close = _nearest(X, rows), _close_to(X, rows)
-        links = coo_array((np.ones(close.sum()), (np.nonzero(close)[0], nearest[close])), shape=(len(X),) * 2)
-        sets = connected_components(links, directed=False)[1]
+        sets = linked_sets(np.nonzero(close)[0], nearest[close], len(X))
         if np.bincount(sets).max() < len(X) / 2:
-            first[members] = members[np.unique(sets, return_index=True)[1][sets]]
+            first[members] = members[sets]
     return first
 
 
@@ -70,8 +68,9 @@ def _suspect_classes(columns: Columns, test: Test) -> Iterator[tuple[np.ndarray,
         X = (X - X.mean(axis=0)) / X.std(axis=0)
         tried = np.random.default_rng(0).permutation(len(X))[:_TRIED_ROWS]
         classes.append((members, X, test(X, tried).mean()))
-    if any(share <= _HARDLY_ANY for *_, share in classes):
-        yield from ((members, X) for members, X, share in classes if share >= _MANY)
+    # A class is enlarged to about the size of a real one.
+    real = max((len(X) for _, X, share in classes if share <= _HARDLY_ANY), default=0)
+    yield from ((members, X) for members, X, share in classes if share >= _MANY and len(X) <= 2 * real)
 
 
 def _hardly_repeats(X: np.ndarray) -> np.ndarray:

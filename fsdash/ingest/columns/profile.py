@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fsdash.ingest.table.cells import are_codes
 from fsdash.ingest.table.table import Table
 
 
@@ -31,22 +32,15 @@ def profile_columns(table: Table, rows: np.ndarray) -> Profile:
         whole &= ((block == np.rint(block)) | missing).all(axis=0)
     numbers = len(rows) - blanks
     words = table.words.non_numbers()
-    dirty = np.diff((words if len(rows) == table.n_rows else words[rows]).indptr)
+    words = words if len(rows) == table.n_rows else words[rows]
+    dirty = np.diff(words.indptr)
     # Columns such as "+"/"-" or "none"/"unknown" hold only what would be missing values among numbers.
     text = (dirty > numbers) | ((numbers == 0) & (np.diff(table.words.codes.indptr) > 0))
-    for column in np.flatnonzero(~text & (dirty > 1) & (dirty > 0.05 * numbers)).tolist():
-        text[column] = _mixed_codes(table, column, rows)
+    for column in np.flatnonzero(~text & (dirty > 1)).tolist():
+        values = table.values(column)[rows]
+        stray = table.words.texts[words.data[words.indptr[column] : words.indptr[column + 1]]]
+        text[column] = are_codes(values[~np.isnan(values)], stray)
     return Profile(numbers, dirty, low, high, whole, text)
-
-
-def _mixed_codes(table: Table, column: int, rows: np.ndarray) -> bool:
-    """True for "1", "2", "3+" and for ticket codes; False for measurements with "<0.1" among them."""
-    values = table.values(column)[rows]
-    is_number = ~np.isnan(values)
-    if (values[is_number] % 1).any():
-        return False
-    levels = len(np.unique(values[is_number]))
-    return levels <= 6 or len(set(table.cells(column, rows[~is_number]))) > 10
 
 
 def separating_columns(table: Table, rows: np.ndarray, y: np.ndarray) -> np.ndarray:

@@ -17,6 +17,8 @@ _COMPARED_FEATURES = 100
 _FEWEST, _SEVERAL, _MANY = 5, 10, 20  # different values
 # How much the labels of one value's rows may differ, as a share of how much those of any two rows do.
 _TYPOS, _MOSTLY = 0.02, 0.25
+# The squared distance between one value's rows, as a share of that to the next value's rows.
+_ALIKE, _CLEARLY = 0.85, 0.55
 
 
 class Relatedness:
@@ -36,24 +38,39 @@ class Relatedness:
         many = count >= (_SEVERAL if numbered else _MANY)
         if mixed <= _TYPOS:
             return (many and sure) or self.alike(column, codes)
-        return many and sure and mixed <= _MOSTLY and self.alike(column, codes)
+        if many and sure and mixed <= _MOSTLY:
+            return self.alike(column, codes)
+        return many and (numbered or self._in_runs(codes)) and self._clearly_alike(column, codes)
 
     def numbers_are_groups(self, column: int, codes: np.ndarray) -> bool:
         sizes = np.bincount(codes[codes >= 0], minlength=1)
         if sizes[sizes > 1].sum() < len(codes) / 2:
             return False
         count, mixed, sure = self._purity(codes)
-        if mixed > (_MOSTLY if self._columns.profile.whole[column] else _TYPOS):
+        whole = self._columns.profile.whole[column]
+        if not count or (mixed > _TYPOS and not whole):
             return False
-        even, unordered = sizes.var() < 0.2 * sizes.mean(), self._unordered(codes)
+        even, runs = sizes.var() < 0.2 * sizes.mean(), self._in_runs(codes)
+        if mixed > _MOSTLY:
+            return count >= _SEVERAL and (even or runs) and self._clearly_alike(column, codes)
+        unordered = self._unordered(codes)
         if mixed > _TYPOS:
-            return sure and count >= _SEVERAL and unordered and self.alike(column, codes)
+            return sure and count >= _SEVERAL and (unordered or even or runs) and self.alike(column, codes)
         # Like the hour of the day, a value that steps up from row to row need not name anything.
         cycles = (np.diff(codes[np.argsort(self.rows)]) == 1).mean() > 0.8
-        if sure and not cycles and ((count >= _SEVERAL and even) or (count >= _MANY and unordered)):
+        if sure and not cycles and ((count >= _SEVERAL and even) or (count >= _MANY and (unordered or runs))):
             return True
         # Subjects may be numbered class by class, but a score with a threshold looks the same.
         return (even or unordered or count >= _SEVERAL) and self.alike(column, codes, 0.7)
+
+    def _clearly_alike(self, column: int, codes: np.ndarray) -> bool:
+        """Where the label is no evidence, most rows must have company, and be much like it."""
+        sizes = np.bincount(codes[codes >= 0])
+        return bool(sizes[sizes > 1].sum() > 0.8 * len(codes)) and self.alike(column, codes, _CLEARLY)
+
+    def _in_runs(self, codes: np.ndarray) -> bool:
+        """Whether each value's rows follow one another in the file."""
+        return bool(np.count_nonzero(np.diff(codes[np.argsort(self.rows)])) < 1.1 * len(np.unique(codes)))
 
     def names_are_groups(self, codes: np.ndarray) -> bool:
         """For a part of the rows' names. No feature is lost by it, so either kind of evidence is enough."""
@@ -101,7 +118,7 @@ class Relatedness:
         shuffled = np.random.default_rng(0).choice(one_each, (2, 1000))
         return self._difference(one_each[:-1], one_each[1:]) > 0.55 * self._difference(*shuffled)
 
-    def alike(self, column: int, codes: np.ndarray, ratio: float = 0.85) -> bool:
+    def alike(self, column: int, codes: np.ndarray, ratio: float = _ALIKE) -> bool:
         """Whether a row's other features are nearer to its own value's rows than to the next value's."""
         first, second = _pairs(codes)
         chosen, values = self._features
@@ -124,6 +141,9 @@ class Relatedness:
         members = known[np.argsort(level, kind="stable")]
         others = members[(sizes.cumsum() - sizes)[wanted] + np.arange(len(wanted)) % sizes[wanted]]
         near, far = (((values[first] - values[rows]) ** 2).sum(axis=1) for rows in (second, others))
+        # Rows with the next value of a measurement are close too, whereas the next subject is like any other.
+        if far.mean() < 0.25 * 2 * values.var(axis=0).sum():
+            return False
         gain = far - near
         return bool(near.mean() < ratio * far.mean() and gain.mean() > 3 * gain.std() / len(gain) ** 0.5)
 

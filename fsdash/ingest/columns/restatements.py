@@ -4,20 +4,22 @@ import numpy as np
 import pandas as pd
 
 from fsdash.ingest.columns.labels import Labels
-from fsdash.ingest.columns.roles import FEATURES, Columns
+from fsdash.ingest.columns.roles import FEATURES, MANY_ALIKE, Columns
+from fsdash.ingest.options import CHECK
+from fsdash.wording import listing
 
-MARKER = "each class has one value of it"
 _FEWEST_ROWS_FOR_NUMBERS = 20
 _MOST_BANDS = 12
 
 
-def set_aside_restatements(columns: Columns, labels: Labels) -> None:
+def set_aside_restatements(columns: Columns, labels: Labels) -> list[str]:
+    """Flags the true markers, and returns a note on them."""
     if labels.kind == "number":
         _set_aside_ranges(columns, labels.y[columns.rows])
     y = labels.y[:, 1] if labels.kind == "survival" else labels.codes
     y = np.unique(y[columns.rows], return_inverse=True)[1]
     if not 0 < y.max() < len(y) / 3:
-        return
+        return []
     parts = {}
     for column in columns.looked_at:
         if (codes := _codes(columns, column, int(y.max()) + 1)) is None:
@@ -36,8 +38,15 @@ def set_aside_restatements(columns: Columns, labels: Labels) -> None:
     if parts and np.unique(list(parts.values()), axis=1).shape[1] > y.max():
         for column in parts:
             columns.assign(column, "ignored", "together with other columns, it restates the label")
-    else:
-        columns.flags |= dict.fromkeys(parts, MARKER)
+        return []
+    columns.flags |= dict.fromkeys(parts, "each class has one value of it")
+    markers = listing([columns.table.names[column] for column in parts])
+    advice = "A true marker can stay; set aside what was derived from the label."
+    return (
+        [f"{CHECK}each class has one value of {markers}. {advice}"]
+        if parts and labels.kind == "classes"
+        else []
+    )
 
 
 def _set_aside_ranges(columns: Columns, y: np.ndarray) -> None:
@@ -55,14 +64,16 @@ def _set_aside_ranges(columns: Columns, y: np.ndarray) -> None:
 
 
 def _codes(columns: Columns, column: int, classes: int) -> np.ndarray | None:
-    """Of a feature that holds levels, or whole numbers that could stand for the classes."""
+    """Of a feature that holds levels, or a few numbers that could stand for the classes."""
     if columns.roles[column] not in FEATURES or column in columns.settled or columns.is_one_of_many(column):
         return None
     profile, rows = columns.profile, columns.rows
     if columns.roles[column] == "category":
         codes = columns.levels(column)[0][rows]
-    elif profile.whole[column] and len(rows) >= _FEWEST_ROWS_FOR_NUMBERS and columns.table.width <= 200:
-        if len(np.unique(columns.table.cells(column, rows[:200]))) > classes + 2:
+    elif len(rows) >= _FEWEST_ROWS_FOR_NUMBERS and not (
+        profile.whole[column] and profile.whole.sum() > MANY_ALIKE
+    ):
+        if len(np.unique(columns.sample(rows[:200], np.array([column])))) > classes + 2:
             return None
         codes = pd.factorize(columns.table.values(column)[rows])[0]
     else:

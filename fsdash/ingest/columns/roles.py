@@ -21,11 +21,13 @@ from fsdash.wording import counted
 
 FEATURES = ("number", "category")
 MOST_LEVELS = 200
+MANY_ALIKE = 200  # columns of one kind, such as genotypes
 NO_TIME_SPLIT = ", but a past/future split would leave a part without a class"
 CHOSEN = "your choice"
 _HELD_BY_ONE = ("label", "event", "group", "clip", "batch", "split", "time")
 _SAVED_INDEX = (ROW_NAMES, "Unnamed: 0", "index", "level_0")
 _SURELY_SUBJECT = re.compile(r"subj|patient|participant|donor|id$", re.IGNORECASE)
+_SERIAL = re.compile(r"(?:\b(?:no|nr|ref)|num(?:ber)?|code|key|serial|account|phone|id)$")
 _PERSONAL_DATE = re.compile(r"birth|born|dob", re.IGNORECASE)
 
 Proposal = tuple[str, str]  # a role and the reason for it
@@ -126,7 +128,7 @@ class Columns:
 
     def is_one_of_many(self, column: int) -> bool:
         """Among thousands of genotypes, one that matches the label is the finding, or chance."""
-        return bool(self._text_columns > 200 and not self._is_near_an_edge(column))
+        return bool(self._text_columns > MANY_ALIKE and not self._is_near_an_edge(column))
 
     def having(self, *roles: str) -> np.ndarray:
         return np.flatnonzero([role in roles for role in self.roles])
@@ -205,9 +207,10 @@ class Columns:
         classes = 0 if self.y is None else int(self.y.max()) + 1
         if reason := counter_reason(values, classes, leading=column == 0 and not self.table.transposed):
             yield "id", reason
-        if self._long_columns <= 2 and is_serial_number(
-            values, unnamed_first=column == 0 and not self.table.named
-        ):
+        # Under a name of its own, such a column is a measurement with a large offset.
+        unnamed = not self.table.named
+        may_number = self._long_columns <= 2 and (unnamed or _SERIAL.search(name_words(name)))
+        if may_number and is_serial_number(values, unnamed_first=unnamed and column == 0):
             yield "id", "long whole numbers that hardly repeat"
 
     def _for_words(self, column: int) -> Iterator[Proposal]:

@@ -5,7 +5,7 @@ import dataclasses
 import numpy as np
 
 from fsdash.errors import InputError
-from fsdash.ingest.columns.label_guess import GUESS, guess_label
+from fsdash.ingest.columns.label_guess import GUESS, Guess, guess_label
 from fsdash.ingest.joins.id_matching import Match, best_match, id_columns, is_named_id, other_columns
 from fsdash.ingest.names import distinct, hint
 from fsdash.ingest.options import CHECK, LoadOptions
@@ -14,6 +14,9 @@ from fsdash.ingest.table.table import Table
 from fsdash.ingest.table.text_cells import parse_cells
 from fsdash.progress import Progress
 from fsdash.wording import counted, listing
+
+_FROM_THE_FILE = "from the label file"
+_JOIN_BY_POSITION = "set the join option to position"
 
 
 def read_labels(options: LoadOptions, progress: Progress, header: int | None = None) -> Table:
@@ -26,7 +29,7 @@ def read_labels(options: LoadOptions, progress: Progress, header: int | None = N
             numbers, words = parse_cells(line[:, None], exact=np.array([True]))
             return Table.of(numbers, words=words)
         # Without an id in front, spaces are part of the labels: "type 1", "Old Control".
-        if labels.format.endswith("spaces") and not id_columns(labels) and options.label not in labels.names:
+        if labels.separator == " " and not id_columns(labels) and options.label not in labels.names:
             return read_table(options.labels, dataclasses.replace(own, separator="\t"), progress.quiet())
         return labels
     except InputError as error:
@@ -46,7 +49,7 @@ def join_labels(table: Table, labels: Table, options: LoadOptions, progress: Pro
         key = next((column for column in theirs if labels.names[column] != options.label), None)
         order = _by_position(table, labels, None if key is None or options.join else theirs[key], options)
     columns = [column for column in range(len(labels.names)) if column != key]
-    label, reason = _label_column(table, labels, columns, options)
+    label, reason, sure = _label_column(table, labels, columns, options)
     if len(columns) == 1 and not (labels.named and labels.format not in ("NPY", "MATLAB")):
         labels = dataclasses.replace(labels, names=["label"] * len(labels.names))
     joined = {column: np.append(labels.cells(column), "")[order] for column in columns[:1000]}
@@ -56,6 +59,7 @@ def join_labels(table: Table, labels: Table, options: LoadOptions, progress: Pro
     names = table.attach(dict(zip(distinct(labels.names[c] for c in joined), joined.values(), strict=True)))
     table.declared = {name: role for name, role in table.declared.items() if role[0] != "label"}
     table.declared[names[columns.index(label)]] = ("label", reason)
+    table.label_is_guessed = not sure
 
 
 def _with_other_header(labels: Table, options: LoadOptions, progress: Progress) -> Table:
@@ -66,19 +70,19 @@ def _with_other_header(labels: Table, options: LoadOptions, progress: Progress) 
     return read_labels(options, progress, header=0 if labels.named else 1)
 
 
-def _label_column(table: Table, labels: Table, columns: list[int], options: LoadOptions) -> tuple[int, str]:
+def _label_column(table: Table, labels: Table, columns: list[int], options: LoadOptions) -> Guess:
     if len(columns) == 1:
-        return columns[0], "from the label file"
+        return Guess(columns[0], _FROM_THE_FILE, sure=True)
     is_theirs = options.label in labels.names or options.label not in table.names
     if options.label is not None and is_theirs and (column := labels.find(options.label)) in columns:
-        return column, "from the label file"
+        return Guess(column, _FROM_THE_FILE, sure=True)
     others = {*range(len(labels.names))} - {*columns}
     others |= {
         column for column in columns if labels.names[column] in (options.group, options.event, *options.drop)
     }
     guess = guess_label(labels, frozenset(others), options.target, words_first=True)
-    column, reason = guess or (columns[-1], f"{GUESS}: the last column")
-    return column, f"{reason} in the label file" if GUESS in reason else "from the label file"
+    guess = guess or Guess(columns[-1], f"{GUESS}: the last column")
+    return guess._replace(reason=_FROM_THE_FILE if guess.sure else f"{guess.reason} in the label file")
 
 
 def _make_way(table: Table, name: str) -> None:
@@ -115,13 +119,13 @@ def _match(table: Table, labels: Table, theirs: dict[int, np.ndarray], options: 
             raise InputError(
                 f"No id of the label file matches the data. Its {labels.names[key]!r} holds "
                 f"{listing(list(theirs[key][:3]))}, and the data's {table.names[own]!r} holds "
-                f"{listing(list(ours[own][:3]))}. Write the ids alike in both files, name their column (--id), "
-                "or join by position (--join position)."
+                f"{listing(list(ours[own][:3]))}. Write the ids alike in both files, name their column with "
+                f"the id option, or {_JOIN_BY_POSITION}."
             )
     if required:
         raise InputError(
             f"The {'label file' if ours else 'data'} has no column of ids that matches the other file's. Add "
-            "one, or join by position (--join position)."
+            f"one, or {_JOIN_BY_POSITION}."
         )
     return None
 
@@ -138,7 +142,7 @@ def _note_match(table: Table, labels: Table, match: Match) -> None:
     if match.rival is not None:
         table.notes.append(
             f"{CHECK}that join is {GUESS}: the label file's {labels.names[match.rival]!r} matches as well, in "
-            "another order. Name the column of ids (--id)."
+            "another order. Name the column of ids with the id option."
         )
     if missing := list(dict.fromkeys(ours[order < 0])):
         table.notes.append(f"Not in the label file: {counted(len(missing), 'id')}, {listing(missing, 20)}.")

@@ -57,7 +57,7 @@ def append_rows(table: Table, test: Table) -> list[str]:
     place = test.positions()
     source = np.array([place.get(name, -1) for name in table.names])
     shared = np.flatnonzero(source >= 0)
-    values = test.values_of(np.arange(test.n_rows), source[shared])["X"]
+    values = test.exact_matrix(np.arange(test.n_rows), source[shared])
     added = np.full((test.n_rows, len(table.names)), 0 if test.omits_zeros else np.nan, dtype=values.dtype)
     added[:, shared] = values
     words = test.words.recoded(test.words.codes[:, source[shared]]).placed(shared, len(table.names))

@@ -115,7 +115,7 @@ def _turned(
 ) -> Table:
     named = (column for pattern in layout.names for column in _matching(pattern, table.names))
     column: int | None = next(named, 0)
-    possible = np.diff(table.words.non_numbers().indptr)[: table.width] <= table.n_rows / 2
+    possible = table.words.word_counts()[: table.width] <= table.n_rows / 2
     if layout.sample_type:
         others = [place for place, kind in enumerate(types) if kind != layout.sample_type]
         possible[others] = False
@@ -164,6 +164,7 @@ def _declare_roles(table: Table, layout: Layout, options: LoadOptions) -> None:
         options.label or options.labels or is_named
     ):
         table.declared[aside[likely[0]]] = ("label", "a guess, from its name")
+        table.label_is_guessed = True
     for column in _matching(layout.id, table.names):
         table.declared[table.names[column]] = ("id", f"{layout.tool}'s name for the sample")
     for column in _matching(layout.label, table.names):
@@ -174,10 +175,10 @@ def _declare_roles(table: Table, layout: Layout, options: LoadOptions) -> None:
 
 
 def _declare_label(table: Table, column: int, layout: Layout) -> None:
-    cells = table.cells(column)
+    values = table.values(column)
     # Beside 1 and 2, a 0 is a missing value; beside 1 alone, or among measurements, it is a value.
-    is_coded = set(cells) - {"", *layout.no_label} == {"1", "2"}
-    missing = np.isin(cells, ["", *(layout.no_label if is_coded else layout.no_label[:1])])
+    is_coded = set(values[~np.isnan(values)]) - set(layout.no_label) == {1, 2}
+    missing = (table.cells(column) == "") | np.isin(values, layout.no_label[: None if is_coded else 1])
     table.clear(column, missing)
     if not missing.all():
         table.declared[table.names[column]] = ("label", f"{layout.tool}'s phenotype")

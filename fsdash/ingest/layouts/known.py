@@ -27,7 +27,7 @@ class Layout:
     id: str = ""
     label: str = ""
     likely_label: str = ""  # of the columns set aside; a guess, where nothing else is named like a label
-    no_label: tuple[str, ...] = ()  # the label's missing values
+    no_label: tuple[int, ...] = ()  # the label's missing values
     groups: tuple[tuple[str, ...], ...] = ()  # the first that repeats is used; several columns are combined
 
     # Where a row is a feature
@@ -123,7 +123,7 @@ LAYOUTS = (
         set_aside="#?FID|SID|PAT|MAT|SEX",
         id="IID",
         label="PHENO(TYPE|1)",
-        no_label=("-9", "0"),
+        no_label=(-9, 0),
         groups=(("#?FID",),),
     ),
     Layout(

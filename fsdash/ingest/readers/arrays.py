@@ -52,13 +52,17 @@ def is_named_as_matrix(name: str) -> bool:
     return _MATRIX.fullmatch(name) is not None
 
 
+def _is_label(path: str) -> bool:
+    return hint(path.rpartition("/")[2]) == "label"
+
+
 def _likeness(name: str, arrays: Mapping[str, Any]) -> tuple[bool, bool, bool, bool, int]:
     """How much a matrix looks like the data. A workspace may hold larger ones, such as an image or distances."""
     shape = arrays[name].shape
     vectors = {key: array for key, array in arrays.items() if array.ndim == 1 and len(array) > 1}
     fitting = [key for key, vector in vectors.items() if len(vector) in (shape[0], shape[-1])]
-    labelled = any(hint(key.rpartition("/")[2]) == "label" for key in fitting)
-    may_be_data = hint(name.rpartition("/")[2]) != "label"
+    labelled = any(_is_label(key) for key in fitting)
+    may_be_data = not _is_label(name)
     if is_named_as_matrix(name):
         return True, labelled, True, True, math.prod(shape)
     is_square = shape == (shape[0], shape[0])
@@ -103,7 +107,7 @@ def _joined_parts(arrays: dict[str, Any]) -> dict[str, Any]:
 def _labels_run_across(matrix: Any, arrays: Mapping[str, Any]) -> bool | None:
     """None where no other array shows which way the matrix lies."""
     vectors = {name: array for name, array in arrays.items() if array.ndim == 1}
-    labels = [array for name, array in vectors.items() if hint(name.rpartition("/")[2]) == "label"]
+    labels = [array for name, array in vectors.items() if _is_label(name)]
     others = [array for name, array in vectors.items() if not _BY_COLUMN.fullmatch(name) and name != "blocks"]
     for lengths in ({len(array) for array in group} for group in (labels, others)):
         if matrix.shape[0] in lengths or matrix.shape[-1] in lengths:
@@ -156,19 +160,18 @@ def _attach_vectors(table: Table, arrays: dict[str, Any]) -> None:
     columns: dict[str, Any] = {}
     unused = []
     for name, array in arrays.items():
-        is_label = hint(name.rpartition("/")[2]) == "label"
-        if array.ndim == 2 and is_label and array.shape[0] == table.n_rows and array.shape[1] < 1000:
+        if array.ndim == 2 and _is_label(name) and array.shape[0] == table.n_rows and array.shape[1] < 1000:
             columns |= _label_columns(name, array.toarray() if sparse.issparse(array) else array)
         elif array.shape == (table.n_rows,):
             columns[name] = array
         elif array.ndim and array is not class_names:
             unused.append(f"{name} ({' x '.join(map(str, array.shape))})")
-            if is_label:
+            if _is_label(name):
                 table.lost_labels = (
                     f"The matrix has {table.n_rows:,} rows, but {name!r} has {array.shape[0]:,} labels. "
                     "Save one label a row, or flip the matrix."
                 )
-    labels = [name for name in columns if hint(name.rpartition("/")[2]) == "label"]
+    labels = [name for name in columns if _is_label(name)]
     codes: Any = columns[labels[0]] if labels else np.empty(0)
     if (
         class_names.ndim == 1

@@ -150,7 +150,7 @@ def read_body(path: Path, head: Head, header: Header, options: LoadOptions, prog
             raise _explained(str(error), skipped, head.separator) from None
     table = builder.table()
     _check_quotes(table, head.separator)
-    table.format = f"text separated by {SEPARATORS[head.separator]}"
+    table.format, table.separator = f"text separated by {SEPARATORS[head.separator]}", head.separator
     return table
 
 

@@ -72,4 +72,5 @@ def _describe_samples(table: Table, samples: list[str], lines: list[list[str]]) 
     for name, (_, cells, is_characteristic) in zip(given, columns, strict=True):
         if is_characteristic and len(set(cells)) <= len(cells) / 3:
             table.declared[name] = ("label", "a guess: the first characteristic with a few classes")
+            table.label_is_guessed = True
             return

@@ -9,10 +9,10 @@ import numpy as np
 
 from fsdash.errors import InputError
 from fsdash.ingest.names import ROW_NAMES, hint
-from fsdash.ingest.table.cells import MISSING, is_gap_among_numbers, number
+from fsdash.ingest.table.cells import MISSING, is_missing_among_numbers, number
 from fsdash.wording import counted
 
-_EMPTY, _GAP, _NUMBER, _WORD = range(4)
+_EMPTY, _MISSING, _NUMBER, _WORD = range(4)
 _EDGE = 40  # of a wide table, this many columns from either end are enough to judge by
 
 
@@ -201,6 +201,6 @@ class _Sample:
 def _kind(cell: str) -> int:
     if not cell:
         return _EMPTY
-    if cell in MISSING or is_gap_among_numbers(cell):
-        return _GAP
+    if cell in MISSING or is_missing_among_numbers(cell):
+        return _MISSING
     return _WORD if math.isnan(number(cell)) else _NUMBER

@@ -20,7 +20,6 @@ from fsdash.wording import counted, listing
 _METADATA = 10
 _WIDTH = _METADATA + len(COLUMNS)
 _VEHICLE_ROLES = {"typeID": "label", "vehicleID": "group"}
-_PARTS = {"train", "val", "valid", "validation", "test"}
 
 
 def trajectory_files(files: list[Path]) -> list[Path]:
@@ -77,10 +76,6 @@ def read_trajectories(folder: Path, files: list[Path], progress: Progress) -> Ta
     return table
 
 
-def _part(path: Path) -> str:
-    return next((name for name in path.parts[:-1] if name.lower() in _PARTS), "")
-
-
 def vector_files(files: list[Path]) -> list[Path]:
     vectors = [file for file in files if file.suffix == ".npy"]
     return vectors if len(vectors) > 10 or (len(vectors) > 1 and _xml_files(files)) else []
@@ -111,9 +106,9 @@ def read_vectors(folder: Path, files: list[Path], progress: Progress) -> Table:
     stems = [path.name.partition(".")[0] for path in paths]
     columns = {"image": [path.stem for path in paths]}
     table.declared["image"] = ("id", "the files' names")
-    parts = list(map(_part, paths))
-    if all(parts) and len(set(parts)) > 1:
-        columns["split"] = parts
+    names = [path.as_posix() for path in paths]
+    if len(parts := split_parts(names)) == len(names):
+        columns["split"] = [parts[name] for name in names]
         table.declared["split"] = ("split", "the folders")
     if documents := _xml_files(files):
         items = _xml_items(max(documents, key=lambda file: "label" in file.name))
@@ -121,8 +116,8 @@ def read_vectors(folder: Path, files: list[Path], progress: Progress) -> Table:
         for name in dict.fromkeys(name for item in found for name in item if name != "imageName"):
             columns[name] = [item.get(name, "") for item in found]
             table.declared[name] = (_VEHICLE_ROLES.get(name, "ignored"), "from the XML file")
-    elif len(set(folders := [path.parent.name for path in paths]) - _PARTS) > 1:
-        columns["folder"] = folders
+    elif len(set((classes := folder_classes(names, "")).values())) > 1:
+        columns["folder"] = [classes.get(name, "") for name in names]
         table.declared["folder"] = ("label", "the folders")
     table.attach({name: np.array(values, dtype=object) for name, values in columns.items()})
     table.format, table.transposed, table.can_flip = "one vector a file", False, False

@@ -14,7 +14,7 @@ from fsdash.ingest.options import CHECK, LoadOptions
 _LEGACY = "cp1252"
 _RECOGNISED = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", _LEGACY)
 _LONGEST_LINE = 1 << 26
-NAME_THE_ENCODING = "set the encoding (--encoding), such as cp1250, cp1251, gbk or shift_jis"
+NAME_THE_ENCODING = "set the encoding option to one such as cp1250, cp1251, gbk or shift_jis"
 
 
 def recognise_encoding(path: Path) -> tuple[str, list[str]]:

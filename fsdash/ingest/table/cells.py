@@ -16,7 +16,7 @@ MISSING = frozenset(
     | {"NULL", "null", "Null", "#N/A", "#NA", "#NULL!", "#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?"}
 )
 # These are missing among numbers, but ordinary levels among words: "none", or a strand of "+" and "-".
-BLANK_MARKS = frozenset({"-", "--", "---", "–", "—", ".", "..", "*"})
+BLANK_MARKS = frozenset({"-", "--", "---", "–", "—", ".", "..", "*", "'--"})
 _MISSING_AMONG_NUMBERS = BLANK_MARKS | {"none", "missing", "unknown", "nil", "nd", "n.d.", "n/d", "filtered"}
 _MISSING_AMONG_NUMBERS |= {"inf", "-inf", "+inf", "infinity", "-infinity"} | {
     missing.lower() for missing in MISSING
@@ -34,7 +34,7 @@ _ONLY_WITH = {
 }
 
 
-def is_gap_among_numbers(text: str) -> bool:
+def is_missing_among_numbers(text: str) -> bool:
     return text.lower() in _MISSING_AMONG_NUMBERS
 
 
@@ -94,11 +94,18 @@ def decimal_mark(columns: Iterable[Sequence[str]], separator: str = ",") -> tupl
     return mark, note + " If that is wrong, set the decimal mark."
 
 
-def are_measurements(numbers: np.ndarray, different_words: int) -> bool:
+def are_measurements(numbers: np.ndarray, words: Iterable[str]) -> bool:
     """Whether a column is numeric although most of it is words, as where a program wrote its errors there."""
     different = np.unique(numbers)
     varied = len(different) >= (3 if (different % 1).any() else 10) and len(different) > len(numbers) / 2
-    return bool(varied and different_words <= min(3, len(different) / 3))
+    # Messages that begin alike are one error, with other details.
+    return bool(varied and len({word.split()[0] for word in words}) <= min(3, len(different) / 3))
+
+
+def are_codes(numbers: np.ndarray, words: Sequence[str] | np.ndarray) -> bool:
+    """True for "1", "2", "3+" and for ticket codes; False for measurements with a few stray words."""
+    many_words = len(words) > max(1, 0.05 * len(numbers))
+    return many_words and not (numbers % 1).any() and (len(np.unique(numbers)) <= 6 or len(set(words)) > 10)
 
 
 def as_numbers(series: pd.Series) -> np.ndarray | None:
@@ -111,13 +118,11 @@ def as_numbers(series: pd.Series) -> np.ndarray | None:
     texts = [*texts, ""]  # the code of a missing value is -1
     decimal = decimal_mark([texts[:200]])[0] or "."
     values = np.array([number(text, decimal) for text in texts])
-    wordy = np.isnan(values) & [not is_gap_among_numbers(text) for text in texts]
-    numbers, words = values[codes][~np.isnan(values[codes])], int(wordy[codes].sum())
-    # "1", "2" and "3+" are levels, and so are ticket codes of which some are all digits.
-    are_codes = not (numbers % 1).any() and (len(np.unique(numbers)) <= 6 or wordy.sum() > 10)
-    if not len(numbers) or (are_codes and words > max(1, 0.05 * len(numbers))):
+    wordy = np.isnan(values) & [not is_missing_among_numbers(text) for text in texts]
+    numbers, words = values[codes][~np.isnan(values[codes])], [texts[code] for code in codes[wordy[codes]]]
+    if not len(numbers) or are_codes(numbers, words):
         return None
-    return values[codes] if words <= len(numbers) or are_measurements(numbers, int(wordy.sum())) else None
+    return values[codes] if len(words) <= len(numbers) or are_measurements(numbers, words) else None
 
 
 def spell(value: Any) -> str:

@@ -86,7 +86,7 @@ def clear_error_texts(table: Table, columns: np.ndarray, rows: np.ndarray) -> No
         values = table.values(column)
         numbers = values[rows][~np.isnan(values[rows])]
         texts = set(table.words.texts[words.data[words.indptr[column] : words.indptr[column + 1]]])
-        if wordy[column] > len(numbers) and are_measurements(numbers, len(texts)):
+        if wordy[column] > len(numbers) and are_measurements(numbers, texts):
             found[table.names[column]] = min(texts)
             table.clear(column, np.isnan(values))
     if found:

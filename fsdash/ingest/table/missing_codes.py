@@ -19,11 +19,12 @@ from fsdash.wording import counted, listing
 Codes = dict[str, list[float]]  # column -> its codes
 
 _LOOKS_LIKE_A_CODE = re.compile(
-    r"-[1-9]|-?(9+[5-9]|9{2,}\.9+|7{2,}|8{2,}|6{3,})"
+    r"-[1-9]|-?(9+[5-9]|9{2,}\.9+|999\.25|7{2,}|8{2,}|6{3,})"
     r"|-32768|-32767|-?214748364[78]|-?1e\+(20|3\d)|-?3\.4028\d*e\+38|9\.969\d*e\+36"  # programs' fill values
 )
 _APART = 2  # times the range of the other values; a cap such as 99999 on incomes lies nearer
 _APART_IF_ONCE = 5
+_APART_IF_NEGATIVE = 0.5  # no scale is capped at -999
 _APART_BELOW_ZERO = 3  # times the steps between the lowest other values
 _OFTEN = 5
 _SAMPLED_ROWS = 200
@@ -88,13 +89,16 @@ def _codes_among(
 
 def _lie_apart(codes: np.ndarray, cells: int, rest: np.ndarray) -> bool:
     distance, span = max(rest[0] - codes[-1], codes[0] - rest[-1]), rest[-1] - rest[0]
-    if len(rest) < _FEW_VALUES and -10 < codes[-1] < 0 and (rest[0] > 1 or (rest % 1).any()):
-        return False  # levels that were scaled to lie between -1 and 1
-    if cells == 1:
-        return bool(np.abs(codes[0]) >= 99 and distance > _APART_IF_ONCE * span)
-    if codes[-1] < 0 <= rest[0] and cells > 2:  # a quantity that is otherwise never negative
-        return bool(distance > min(_APART * span, _APART_BELOW_ZERO * np.diff(rest[:4]).max()))
-    return bool(distance > _APART * span)
+    size = np.abs(codes).min()
+    # A few levels may be prices, or have been scaled to lie between -1 and 1.
+    if len(rest) < _FEW_VALUES and ((size < 100 and (rest % 1).any()) or (size < 10 and rest[0] > 1)):
+        return False
+    needed = (_APART if cells > 1 else _APART_IF_ONCE if size >= 99 else np.inf) * span
+    if codes[-1] < 0 <= rest[0] and (cells > 2 or size >= 999):  # a quantity that is otherwise never negative
+        needed = min(needed, _APART_BELOW_ZERO * np.diff(rest[:4]).max(), 10 * size)
+    elif codes[-1] <= -99 and cells > 2:
+        needed = _APART_IF_NEGATIVE * span
+    return bool(distance > needed)
 
 
 def clear_codes(table: Table, codes: Codes, known: Callable[[str], np.ndarray | None]) -> None:

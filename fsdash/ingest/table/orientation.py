@@ -102,7 +102,7 @@ def _header_holds_labels(table: Table, column: int, headers: list[str]) -> bool:
 
 def name_column(table: Table) -> int | None:
     """The column that names each row: of a gene's description and its accession, the accession."""
-    best, words = None, np.diff(table.words.non_numbers().indptr)
+    best, words = None, table.words.word_counts()
     for column in [*range(min(table.width, 5)), table.width - 1]:
         if column >= 5 and best is not None:
             break
@@ -118,7 +118,7 @@ def name_column(table: Table) -> int | None:
 def sample_columns(table: Table, names_at: int | None) -> np.ndarray:
     """The columns that are samples once the table is turned, and not descriptions of its features."""
     others = np.arange(table.width) != names_at
-    numeric = np.diff(table.words.non_numbers().indptr)[: table.width] < 0.9 * table.n_rows
+    numeric = table.words.word_counts()[: table.width] < 0.9 * table.n_rows
     numeric &= ~np.isnan(table.numbers).all(axis=0)
     for column, name in enumerate(table.names[: min(table.width, 8)]):
         if _GENE_ANNOTATION.fullmatch(name) or hint(name) in ("features", "index"):
@@ -141,6 +141,7 @@ def flip(table: Table, column: int | None = None, samples: np.ndarray | None = N
         format=table.format,
         encoding=table.encoding,
         transposed=True,
+        free_form=table.free_form,
         sheets=table.sheets,
         sheet=table.sheet,
         notes=table.notes,
@@ -182,7 +183,7 @@ def _drop_total(table: Table, column: int | None, samples: np.ndarray) -> None:
 
 def _describing(table: Table, columns: np.ndarray) -> list[int]:
     """Of the columns beside the samples, up to two that say what each feature is."""
-    words = np.diff(table.words.non_numbers().indptr)
+    words = table.words.word_counts()
     wordy = [column for column in columns.tolist() if words[column]]
     named = [column for column in wordy if DESCRIBES.search(table.names[column])]
     varied = (column for column in wordy[:3] if len(set(table.cells(column))) > table.n_rows / 2)

@@ -17,6 +17,7 @@ from fsdash.ingest.table.text_cells import TextCells, parse_cells
 from fsdash.wording import suggestion
 
 _LONGEST_DESCRIPTION = 200
+_EDGE = 100
 
 
 @dataclass(eq=False)
@@ -29,9 +30,11 @@ class Table:
     annotations: np.ndarray  # their float64 numbers, kept apart so that attaching one copies no matrix
     format: str = ""
     encoding: str | None = None  # of a text file: the one that was given, else the one that was recognised
+    separator: str | None = None  # of delimited text
     named: bool = True  # False where the names are only the columns' numbers
     transposed: bool | None = None  # None until the orientation is settled
     declared: dict[str, tuple[str, str]] = field(default_factory=dict)  # name -> the file's role and why
+    label_is_guessed: bool = False  # the declared one is only the likeliest
     nominal: set[str] = field(default_factory=set)  # columns that the file declares to be categories
     blocks: dict[str, str] = field(default_factory=dict)  # name -> its block
     descriptions: dict[str, str] = field(default_factory=dict)  # name -> what the file says of it
@@ -66,6 +69,10 @@ class Table:
     def width(self) -> int:
         """Of the main matrix."""
         return self.numbers.shape[1]
+
+    def near_the_edges(self) -> list[int]:
+        """The columns where a wide table keeps its labels and ids."""
+        return [c for c in range(len(self.names)) if not _EDGE <= c < self.width - _EDGE]
 
     def positions(self) -> dict[str, int]:
         return {name: position for position, name in enumerate(self.names)}
@@ -120,16 +127,14 @@ class Table:
             start += len(block)
         return result
 
-    def values_of(self, rows: np.ndarray, columns: np.ndarray) -> dict[str, Any]:
-        """The fields of a `Dataset` that hold these features' values, and what the file says of them."""
-        names = (self.names[column] for column in columns)
-        described = {name: self.descriptions[name] for name in names if name in self.descriptions}
+    def exact_matrix(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """As `matrix`, in the narrowest type that keeps every digit, also of the annotations."""
         X, beside = self.matrix(rows, columns), np.flatnonzero(columns >= self.width)
         if len(beside):
             X = widened(X)
             X[:, beside] = self.annotations[np.ix_(rows, columns[beside] - self.width)]
         # The column that needed float64 may be an id or a time, and not among these.
-        return {"X": narrowed(X), "descriptions": described}
+        return narrowed(X)
 
     def describe(self, descriptions: Mapping[str, Any]) -> None:
         texts = ((name, " ".join(spell(text).split())) for name, text in descriptions.items())

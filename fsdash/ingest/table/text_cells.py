@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from fsdash.ingest.table.cells import MISSING, is_gap_among_numbers, number, spell
+from fsdash.ingest.table.cells import MISSING, is_missing_among_numbers, number, spell
 
 _NUMBER_TYPES = (int, float, np.integer, np.floating)
 CHOICES = re.compile(r"[1-9]\d?(,[1-9]\d?)+")  # ticked options, or a number with a decimal comma
@@ -67,11 +67,15 @@ class TextCells:
     def non_numbers(self) -> sparse.csc_array:
         """The codes of the cells that hold neither a number nor a way to write a missing one."""
         wordy = np.isnan(self.values)
-        wordy[wordy] = [not is_gap_among_numbers(text) for text in self.texts[wordy]]
+        wordy[wordy] = [not is_missing_among_numbers(text) for text in self.texts[wordy]]
         codes = self.codes.copy()
         codes.data *= wordy[codes.data]
         codes.eliminate_zeros()
         return codes
+
+    def word_counts(self) -> np.ndarray:
+        """How many such cells each column has."""
+        return np.diff(self.non_numbers().indptr)
 
 
 def parse_cells(cells: np.ndarray, exact: np.ndarray, decimal: str = ".") -> tuple[np.ndarray, TextCells]:
