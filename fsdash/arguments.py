@@ -16,6 +16,7 @@ DATA_OPTIONS = (
     "test",
     "group",
     "no_group",
+    "batch",
     "drop",
     "keep",
     "drop_classes",
@@ -155,6 +156,9 @@ def _add_data_options(parser: argparse.ArgumentParser) -> None:
     data.add_argument("--test", metavar="FILE", help="a second file that holds the test rows")
     data.add_argument("--group", metavar="COL", help="rows that share this column's value stay in one part")
     data.add_argument("--no-group", action="store_true", default=None, help="treat the rows as independent")
+    data.add_argument(
+        "--batch", metavar="COL", help="a site or batch: no feature, and each is scored when left out"
+    )
     data.add_argument("--drop", metavar="COL", action="append", help="leave this column out (repeatable)")
     data.add_argument("--keep", metavar="COL", action="append", help="always keep this feature (repeatable)")
     data.add_argument(

@@ -130,6 +130,7 @@ def _run(arguments: argparse.Namespace) -> None:
         print(console.reading_text(study), file=sys.stderr)
         plan = plans.for_export(study) if arguments.out else plans.for_comparison(study)
         plan += plans.for_panel(study) if arguments.json else []
+        plan += plans.for_batches(study)
         plan += plans.tasks(
             *[steps.CONTROL] * arguments.control, *[steps.RECIPE] * bool(study.settings.recipe)
         )

@@ -44,7 +44,7 @@ if comparison is None:
         else "Ready to test the selection. Settle the cutoff first: test rows are best used once."
     )
     text.caption(selection_text(study))
-    st.stop()
+    raise page.Finished
 
 worse = (difference := comparison.arms["selected"].difference[comparison.measure]) and difference.high < 0
 text.notice(study.finding(), "finding" if has_signal(comparison, control) and not worse else "warning")

@@ -51,6 +51,11 @@ class BatchCheck:
         )
 
     @property
+    def travels(self) -> bool:
+        overall = self.overall
+        return overall is not None and overall.low > self.chance
+
+    @property
     def finding(self) -> str:
         measure, strength = MEASURES[self.measure], np.searchsorted([_WEAK, _STRONG], self.confounding)
         degree = ("hardly", "partly", "strongly")[strength]
@@ -62,7 +67,7 @@ class BatchCheck:
         usual = (
             "" if self.usual is None else f", against {measure.text(self.usual)} with every batch in training"
         )
-        verdict = "beats" if overall.low > self.chance else "cannot be told from"
+        verdict = "beats" if self.travels else "cannot be told from"
         return (
             f"{text} A batch that is left out gets {value} {measure.name} ({low} to {high} over {scored}){usual}. "
             f"That {verdict} chance ({measure.text(self.chance)})."

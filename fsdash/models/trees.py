@@ -14,6 +14,7 @@ from fsdash.targets.survival import expected_events
 from fsdash.validation import are_indices, are_numbers
 
 _ABSENT_CLASS = -30.0  # the logit of a class without training rows
+_ROUNDING = 1e-5  # a value on a split goes left, in whatever precision it was prepared
 _LONG_ROWS = 2_000  # from here on there are more trees, and larger ones
 
 
@@ -33,7 +34,7 @@ def fit(rows: TrainingRows, settings: Settings, progress: Progress) -> tuple[Arr
         "root": roots,
         "output": np.resize(places, len(roots)),
         "input": np.where(leaf, 0, nodes["feature_idx"]).astype(np.int64),
-        "threshold": nodes["num_threshold"],
+        "split": nodes["num_threshold"] + _ROUNDING,
         # A leaf leads to itself.
         **{side: np.where(leaf, own, nodes[side] + np.repeat(roots, sizes)) for side in ("left", "right")},
         "value": scale * nodes["value"] * leaf,
@@ -86,14 +87,14 @@ def outputs(arrays: Arrays, X: np.ndarray) -> np.ndarray:
 def _leaves(arrays: Arrays, X: np.ndarray) -> np.ndarray:
     node = np.tile(arrays["root"], (len(X), 1))
     while True:
-        goes_left = np.take_along_axis(X, arrays["input"][node], axis=1) <= arrays["threshold"][node]
+        goes_left = np.take_along_axis(X, arrays["input"][node], axis=1) <= arrays["split"][node]
         if np.array_equal(node, node := np.where(goes_left, arrays["left"][node], arrays["right"][node])):
             return node
 
 
 def adjusted(arrays: Arrays, shift: np.ndarray, factor: float) -> Arrays:
     scaled = {name: factor * arrays[name] for name in ("value", "bias")}
-    return {**arrays, **scaled, "threshold": arrays["threshold"] + np.append(shift, 0)[arrays["input"]]}
+    return {**arrays, **scaled, "split": arrays["split"] + np.append(shift, 0)[arrays["input"]]}
 
 
 def is_valid(arrays: Arrays, inputs: int, outputs: int) -> bool:
@@ -102,7 +103,7 @@ def is_valid(arrays: Arrays, inputs: int, outputs: int) -> bool:
     return (
         len(arrays) == len(ends) + 3
         and all(are_indices(arrays[name], end) for name, end in ends.items())
-        and all(are_numbers(arrays[name], count) for name in ("value", "threshold", "input", "left", "right"))
+        and all(are_numbers(arrays[name], count) for name in ("value", "split", "input", "left", "right"))
         and are_numbers(arrays["bias"], outputs)
         and len(arrays["root"]) == len(arrays["output"]) > 0
         # No way leads back, so every walk ends.

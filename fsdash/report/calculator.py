@@ -9,6 +9,7 @@ import numpy as np
 from xlsxwriter import Workbook
 from xlsxwriter.utility import xl_col_to_name as letter
 
+from fsdash.data.dataset import Dataset
 from fsdash.errors import InputError
 from fsdash.evaluation.formula import Amount, Formula, Indicator
 from fsdash.report.explanations import formula_caption, term_notes
@@ -37,16 +38,17 @@ def write_calculator(study: Study, file: IO[bytes]) -> None:
     if problem := calculator_problem(formula):
         raise InputError(problem)
     with Workbook(file, {"in_memory": True}) as book:
-        _Calculator(book, formula, reference_of(study), study.dataset.class_names).write()
+        _Calculator(book, formula, reference_of(study), study.dataset).write()
 
 
 class _Calculator:
     """Predict holds the rows. Working has the same rows: each term's value, then each equation's sum."""
 
     def __init__(
-        self, book: Workbook, formula: Formula, reference: Mapping[str, Any], classes: list[str]
+        self, book: Workbook, formula: Formula, reference: Mapping[str, Any], dataset: Dataset
     ) -> None:
-        self.formula, self.reference, self.classes = formula, reference, classes
+        self.formula, self.reference, self.classes = formula, reference, dataset.class_names
+        self.missing_codes = dataset.missing_codes
         names = ("Predict", "Formula", "Settings", "Working", "Coefficients")
         self.predict, self.table, self.settings, self.working, self.across = map(book.add_worksheet, names)
         self.bold = book.add_format({"bold": True})
@@ -168,6 +170,8 @@ class _Calculator:
         term, line = self.formula.terms[place], place + _FIRST_TERM_ROW
         cell = f"Predict!{self.columns[term.feature]}{row}"
         number, word = f'IF(ISNUMBER({cell}),{cell},VALUE({cell}&""))', f'TRIM({cell}&"")'
+        if codes := self.missing_codes.get(term.feature):
+            number = f"IF(OR({','.join(f'{number}={code!r}' for code in map(float, codes))}),NA(),{number})"
         if isinstance(term, Amount):
             x = f"IFERROR(MIN(MAX({number},Formula!$D${line}),Formula!$E${line}),Formula!$C${line})"
             return f"SIGN({x})*LN(1+ABS({x}))" if term.log else x

@@ -1,12 +1,14 @@
 """What the commands print, as JSON and as text."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Any
 
 from fsdash.data.dataset import Dataset
 from fsdash.evaluation.finding import has_signal
 from fsdash.ingest.columns.copies import COPIES
 from fsdash.report.tables import (
+    batch_table,
     comparison_caption,
     comparison_table,
     earlier_warning,
@@ -45,6 +47,7 @@ def dataset_summary(dataset: Dataset) -> dict[str, Any]:
         "group": None if dataset.group == COPIES else dataset.group,
         "groups": group_count(dataset),
         "clip": dataset.clip,
+        "batch": dataset.batch,
         "classes": dict(classes),
         "excluded": dataset.excluded,
         "notes": dataset.notes,
@@ -108,6 +111,7 @@ def _listed_ends(interval: Interval | None) -> list[float | None]:
 
 def run_summary(study: Study) -> dict[str, Any]:
     comparison, control, recipe = study.compare(), study.result(steps.CONTROL), study.result(steps.RECIPE)
+    check = study.result(steps.BATCHES)
     test = {
         arm: {
             **scores_summary(result.measures),
@@ -138,18 +142,23 @@ def run_summary(study: Study) -> dict[str, Any]:
         "excluded": study.dataset.excluded,
         "notes": study.dataset.notes,
         **({"control": vars(control) | {"p_value": control.p_value}} if control else {}),
+        **(
+            {"batches": asdict(check) | {"overall": check.overall, "finding": check.finding}} if check else {}
+        ),
         **({"recipe": recipe.tables} if recipe else {}),
     }
 
 
 def run_text(study: Study) -> str:
     comparison, control, recipe = study.compare(), study.result(steps.CONTROL), study.result(steps.RECIPE)
+    check = study.result(steps.BATCHES)
     parts = [
         study.finding(),
         f"{selection_text(study)}\nKept: {_listed(study.select())}",
         _aligned(with_header(comparison_table(comparison, study.settings.model))),
         comparison_caption(study, comparison),
         study.rank().note,
+        *([check.finding, _aligned(with_header(batch_table(check)))] if check else []),
         control.verdict if control else None,
         repeated_testing_warning(study),
         *(f"{title}\n{_aligned(rows)}" for title, rows in (recipe.tables if recipe else {}).items()),

@@ -72,6 +72,7 @@ def report_html(study: Study) -> str:
         formula=_formula(study),
         threshold=_threshold(study),
         decoy_promise=explanations.DECOY_PROMISE,
+        batches=_batches(study),
         leaderboard=_leaderboard(study),
         classes=[
             f"{name} ({count:,})"
@@ -87,6 +88,16 @@ def report_html(study: Study) -> str:
         command=replay.command(study) if replay.repeats_from_file(study) else None,
         script=replay.script(study),
     )
+
+
+def _batches(study: Study) -> dict[str, Any] | None:
+    if (check := study.result(steps.BATCHES)) is None:
+        return None
+    return {
+        "finding": check.finding,
+        "rows": tables.with_header(tables.batch_table(check)),
+        "caption": tables.BATCH_CAPTION,
+    }
 
 
 def _kept(study: Study) -> dict[str, Any]:

@@ -44,7 +44,10 @@ def reduced_shape(study: Study) -> tuple[int, int]:
 
 
 def _label_names(dataset: Dataset) -> list[str]:
-    return [dataset.label] if dataset.event is None else [dataset.label, dataset.event]
+    """An event is written as 1 or 0, so its column is renamed where the file coded it otherwise."""
+    if dataset.event is None:
+        return [dataset.label]
+    return [dataset.label, dataset.event + " (1 = event)" * (dataset.event_values not in ([], ["1"]))]
 
 
 def reduced_table(study: Study) -> pa.Table:

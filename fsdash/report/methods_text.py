@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from fsdash.data.split import grouping
 from fsdash.evaluation.comparison import Comparison
 from fsdash.evaluation.embedding import ALGORITHMS
 from fsdash.evaluation.pipeline import MOST_SWEEP_ROWS
@@ -85,14 +86,11 @@ class MethodsText:
         if not split.folds:
             sizes = f"{len(split.train):,} rows trained, {len(split.validation):,} validated"
             return f"{split.reason} {sizes} and {len(split.test):,} were kept for the test."
-        whole = (
-            "" if dataset.split_groups is None else f", with each {dataset.group or dataset.clip} kept whole"
-        )
         rest = "" if split.nested else f" A further {len(split.test):,} rows were kept for the test."
         return (
-            f"Scores came from stratified {split.title} on {len(split.train):,} rows{whole}; preparation, "
-            f"training and ranking were redone inside each fold.{rest}"
-        )
+            f"Scores came from stratified {split.title} on {len(split.train):,} rows; preparation, "
+            f"training and ranking were redone inside each fold.{rest} {grouping(dataset)}"
+        ).strip()
 
     def _network(self, settings: NetworkSettings, width: int) -> str:
         study = self._study

@@ -6,7 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from fsdash.evaluation.batches import BatchCheck
 from fsdash.evaluation.comparison import Comparison
+from fsdash.ingest.names import distinct
 from fsdash.methods.table import METHODS
 from fsdash.models.table import MODELS
 from fsdash.study import steps
@@ -15,6 +17,11 @@ from fsdash.study.upkeep import earlier_steps
 from fsdash.targets.scoring import Interval, Measure, Z
 from fsdash.targets.table import MEASURES
 from fsdash.wording import counted, listing
+
+BATCH_CAPTION = (
+    "Each batch's rows by label, and its score, with a 95% interval, after ranking and training on the other batches. "
+    "A batch with only one label has no score. Test rows play no part."
+)
 
 
 def feature_table(study: Study, features: np.ndarray) -> pd.DataFrame:
@@ -73,6 +80,15 @@ def comparison_caption(study: Study, comparison: Comparison) -> str:
             " The classes are imbalanced, so plain accuracy is optimistic; go by the balanced measures."
         )
     return caption
+
+
+def batch_table(check: BatchCheck) -> pd.DataFrame:
+    measure = MEASURES[check.measure]
+    rows = [
+        [each.batch, *(f"{count:,}" for count in each.counts), _interval(each.score, measure)]
+        for each in check.batches
+    ]
+    return pd.DataFrame(rows, columns=distinct(["Batch", *check.groups, f"{measure.title} when left out"]))
 
 
 def selection_text(study: Study) -> str:

@@ -75,6 +75,10 @@ def for_results(study: Study) -> list[Task]:
     return for_panel(study) + for_comparison(study) + tasks(steps.STABILITY)
 
 
+def for_batches(study: Study) -> list[Task]:
+    return [] if study.dataset.batches is None else _with_needs(study, steps.BATCHES)
+
+
 def for_embedding(views: Sequence[str]) -> list[Task]:
     return tasks(*(steps.EMBEDDINGS[view] for view in views))
 
@@ -82,7 +86,7 @@ def for_embedding(views: Sequence[str]) -> list[Task]:
 def for_export(study: Study) -> list[Task]:
     """All that the report and the exported model draw on."""
     shown = _with_needs(study, steps.CURVE) + tasks(steps.REFERENCE)
-    return shown + for_results(study) + tasks(steps.HELD_OUT, steps.PREDICTOR)
+    return shown + for_results(study) + tasks(steps.HELD_OUT, steps.PREDICTOR) + for_batches(study)
 
 
 def for_everything(study: Study) -> list[Task]:

@@ -118,10 +118,17 @@ def write_model(study: Study, file: IO[bytes]) -> None:
         "scale": preparation.scale,
         "limit": preparation.limit,
     }
-    model = dict(predictor.model.adjusted(preparation.shift))
-    if "threshold" in model:
-        model["split"] = model.pop("threshold")  # of the trees; in the file, that name is the probability's
-    np.savez(file, allow_pickle=False, **arrays, **reference_of(study), **model)
+    if codes := [(name, code) for name in names for code in dataset.missing_codes.get(name, ())]:
+        arrays |= dict(
+            zip(("missing_column", "missing_code"), map(np.array, zip(*codes, strict=True)), strict=True)
+        )
+    np.savez(
+        file,
+        allow_pickle=False,
+        **arrays,
+        **reference_of(study),
+        **predictor.model.adjusted(preparation.shift),
+    )
 
 
 def _level_name(levels: list[str] | None, level: int) -> str:

@@ -23,11 +23,12 @@ def calibrate(y: np.ndarray, outputs: np.ndarray, balanced: bool, repeats: int =
     n_classes, step = outputs.shape[1], -(-len(y) // _MOST_ROWS)
     counts = np.bincount(y, minlength=n_classes) / repeats
     offset = np.log((counts + 0.5) / (counts + 0.5).mean()) * balanced
-    # As in Platt's scaling, a few rows without an error do not amount to certainty.
-    doubt = (1 / (counts + 2))[y[::step], None]
-    wanted = np.where(np.eye(n_classes, dtype=bool)[y[::step]], 1 - doubt, doubt / (n_classes - 1))
+    y, outputs, own = y[::step], outputs[::step], np.eye(n_classes, dtype=bool)[y[::step]]
     # A class that the model never saw has a logit so low that it alone would set the factor.
-    logits = np.maximum(outputs[::step] - outputs[::step].max(axis=1, keepdims=True), -20)
+    logits = np.maximum(outputs - outputs.max(axis=1, keepdims=True), -20)
+    # As in Platt's scaling, a few rows without an error do not amount to certainty. The doubt goes to the runner-up.
+    doubt, runner_up = 1 / (counts.sum() / 2 + 2), np.where(own, -np.inf, outputs).argmax(axis=1)
+    wanted = (1 - doubt) * own + doubt * np.eye(n_classes)[runner_up]
 
     def loss(log_factor: float) -> float:
         return -float((wanted * log_softmax(np.exp(log_factor) * logits + offset, axis=1)).sum())

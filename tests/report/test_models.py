@@ -53,7 +53,6 @@ def table(rows, seed):
 
 
 NEW = table(60, 1)[FEATURES]
-NEW[FEATURES[:3]] += 0.003  # off the trees' splits, where rounding would decide
 NEW.loc[0, ["age", "=skewed"]], NEW.loc[1, ["age", "=skewed"]] = (9000, 1e12), (-9000, -3)
 
 
@@ -112,6 +111,15 @@ def test_the_spreadsheet_computes_the_prediction(studies, label, settings, tmp_p
     for name, values in found.items():
         wanted = expected["survival at 30" if name.startswith("survival") else name]
         assert values == close_to(wanted), name
+
+
+def test_the_spreadsheet_reads_a_code_for_missing_as_the_file_was_read(tmp_path):
+    table(600, 0)[["age", "smoker", "amount"]].fillna(-999).to_csv(tmp_path / "coded.csv", index=False)
+    study = Study.create(tmp_path / "coded.csv", tmp_path / "study", no_group=True, **LABELS["amount"])
+    study.configure(method="anova", k=2, model="linear", device="cpu", **QUICK).load()
+    rows = pd.DataFrame({"age": [-999, np.nan, 30], "smoker": "yes"})
+    coded, empty, young = found = calculated(study, rows, tmp_path)["predicted"]
+    assert coded == empty > young and found == close_to(predicted(study, rows, tmp_path)["predicted"])
 
 
 def test_the_formula_is_in_the_files_own_units(studies):

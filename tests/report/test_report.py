@@ -58,7 +58,7 @@ def test_methods_say_what_ran_and_nothing_else(study):
     text = " ".join(methods.paragraphs)
     for fact in (
         "3-fold nested",
-        "each +subject kept whole",
+        "30 groups, each kept whole",
         "8 ReLU",
         "fixed in the settings",
         "pinned 6",

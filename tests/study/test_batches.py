@@ -1,8 +1,11 @@
+import json
+
 import numpy as np
 import pandas as pd
 import pytest
 
 from fsdash import Study, load_dataset
+from fsdash.cli import main
 from fsdash.study import steps
 
 
@@ -43,6 +46,35 @@ def test_leaving_a_site_out_shows_whether_the_panel_travels(confounded):
     assert check.usual > 0.75 and len(check.batches) == 4
     assert (check.confounding > 0.7, check.overall.value < 0.55) == (confounded, confounded)
     assert ("cannot be told from chance" in check.finding) == (check.overall.low <= 0.5) == confounded
+
+
+def test_the_command_and_the_report_give_each_batchs_score(tmp_path, capsys):
+    cohort(False).rename(columns={"Collection_Site": "where"}).to_csv(
+        file := tmp_path / "sites.csv", index=False
+    )
+    assert (
+        main(
+            [
+                "run",
+                str(file),
+                "--batch",
+                "where",
+                "--method",
+                "anova",
+                "--model",
+                "linear",
+                "--k",
+                "1",
+                "--json",
+                "--out",
+                str(tmp_path / "out"),
+            ]
+        )
+        == 0
+    )
+    batches = json.loads(capsys.readouterr().out)["batches"]
+    assert [each["batch"] for each in batches["batches"]] == list("ENSW")
+    assert "A batch that is left out gets" in (tmp_path / "out/report.html").read_text("utf-8")
 
 
 def test_the_finding_on_four_groups_agrees_with_its_interval():

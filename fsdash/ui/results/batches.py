@@ -1,16 +1,20 @@
 """The Results page's tab for batches, such as sites."""
 
-import numpy as np
-import pandas as pd
 import streamlit as st
 
+from fsdash.report.tables import BATCH_CAPTION, batch_table
+from fsdash.study import plans, steps
 from fsdash.study.study import Study
-from fsdash.ui import text
+from fsdash.ui import jobs, text
 
 
 def draw(study: Study) -> None:
-    dataset = study.dataset
-    styles, legend = dataset.target.legend(dataset.y)
-    labels = np.array([legend[style] for style in styles.tolist()])
-    text.caption("The rows of each batch, by their label.")
-    st.dataframe(pd.crosstab(dataset.batches, labels, rownames=["Batch"]))
+    if (check := study.result(steps.BATCHES)) is None:
+        text.caption(
+            f"Leaving out each value of “{study.dataset.batch}” in turn. This tab fills in when that is done."
+        )
+        jobs.ensure(study, plans.for_batches(study), "Leave out each batch")
+        return
+    text.notice(check.finding, "info" if check.travels else "warning")
+    st.dataframe(batch_table(check), hide_index=True)
+    text.caption(BATCH_CAPTION)
