@@ -134,7 +134,7 @@ class Cutoff {
 
   async redraw() {
     const { figures, axes } = this.data, zoom = this.zoom.checked && this.data.zoom;
-    const height = Math.min(Math.max(innerHeight - 250, 400), 680), narrow = this.plots.clientWidth < 560;
+    const narrow = this.plots.clientWidth < 560, height = Math.min(Math.max(innerHeight - 250, 400), narrow ? 470 : 680);
     this.plots.parentElement.style.setProperty("--height", `${height}px`);
     const drawing = JSON.stringify([figures, this.log.checked, zoom, height, this.plots.clientWidth, getComputedStyle(this.plots).color]);
     if (drawing !== this.drawn) {

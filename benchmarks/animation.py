@@ -35,7 +35,9 @@ def film(page: Page) -> list[Image.Image]:
 
 
 def take_example(page: Page, theme: str) -> None:
-    page.locator(".fs-scatter p span").first.wait_for()
+    for drawn in (".fs-scatter p span", ".fs-curve path.js-line"):
+        page.locator(drawn).first.wait_for()
+    settle(page)
     picture = Image.open(io.BytesIO(page.locator(".fs-linked").screenshot())).convert("RGB")
     picture.save(ROOT / "assets" / f"example-{theme}.png", optimize=True)
 
@@ -51,10 +53,8 @@ def main() -> None:
         for button in ("Train the baseline", "Choose a cutoff"):
             press(page, button)
             settle(page)
-        page.locator(".fs-curve path.js-line").first.wait_for()
         dark = new_page(browser, dark=True)
         dark.goto(page.url)
-        settle(dark)
         take_example(dark, "dark")
         take_example(page, "light")
         frames = film(page)
