@@ -36,6 +36,10 @@ _HINTS = {
     r"|phenotype|disease(?: state)?|activity|category|response|result|(?:cell ?|sub)?type|digit|cancer",
 }
 _HINT = re.compile("|".join(f"(?P<{hint}>{pattern})" for hint, pattern in _HINTS.items()))
+_QUANTITY = re.compile(
+    r"\b(?:age|dose|score|grade|level|count|total|size|weight|height|temp(?:erature)?|price"
+    r"|(?:year|month|week|day|hour|minute)s?|time)\b"
+)
 _WORD = re.compile(r"[A-Z]+s?(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W_]+")
 # Most columns of a wide table end in a number, and few such names say anything.
 _MAY_HINT = re.compile(r"\D$|^(?:unnamed|level|class|label|target)", re.IGNORECASE)
@@ -48,6 +52,10 @@ def hint(name: str) -> str | None:
     text = name_words(name.replace("#", " no"))
     match = _HINT.fullmatch(text) if text or name == "#" else None
     return match.lastgroup if match else None
+
+
+def names_a_quantity(name: str) -> bool:
+    return _QUANTITY.search(name_words(name)) is not None
 
 
 def name_words(name: str) -> str:

@@ -213,3 +213,12 @@ def test_a_large_class_of_few_dimensions_is_not_taken_for_near_copies(random):
     X = random.normal(size=(700, 6))
     X[40:] = X[40:, :1] + 0.1 * X[40:]
     assert load_dataset(pd.DataFrame(X, columns=NOISE).assign(label=np.arange(700) < 40)).groups is None
+
+
+def test_a_dose_with_a_threshold_is_no_group_and_an_age_that_reveals_subjects_stays_a_feature(random):
+    frame, who = subjects([10] * 24, seed=1, spread=50)
+    data = load_dataset(frame.assign(dose=10 * who, label=who > 11))
+    assert (data.groups, data.feature_names) == (None, [*NOISE, "dose"])
+    data = load_dataset(frame.assign(age=random.permutation(60)[who] + 20))
+    assert_grouped(data, who)
+    assert data.feature_names == [*NOISE, "age"]

@@ -6,7 +6,6 @@ import numpy as np
 
 from fsdash.errors import InputError
 from fsdash.ingest.columns.roles import FEATURES, Columns
-from fsdash.ingest.names import name_words
 
 _MOST_BATCHES, _LEAST_ROWS_EACH = 50, 5
 # A tumour's site is a feature, so "site" counts only alone or after these words.
@@ -33,7 +32,8 @@ def find_batch(columns: Columns) -> int | None:
         return chosen
     for column in columns.looked_at:
         is_open = column not in columns.settled and columns.roles[column] in (*FEATURES, "ignored")
-        if is_open and columns.profile.whole[column] and _NAME.fullmatch(name_words(names[column])):
+        words = re.sub(r"[\s_.]+", " ", names[column]).strip().lower()
+        if is_open and columns.profile.whole[column] and _NAME.fullmatch(words):
             codes, levels = columns.levels(column)
             sizes = np.bincount(codes[codes >= 0], minlength=1)
             # A word's count in a table of them is mostly 0.

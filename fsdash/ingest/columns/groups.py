@@ -13,8 +13,8 @@ from fsdash.ingest.columns.identifiers import filled_down
 from fsdash.ingest.columns.labels import Labels
 from fsdash.ingest.columns.name_parts import Part, before_last_separator, named_subject, shared_parts
 from fsdash.ingest.columns.relatedness import Relatedness
-from fsdash.ingest.columns.roles import FEATURES, Columns
-from fsdash.ingest.names import hint
+from fsdash.ingest.columns.roles import Columns
+from fsdash.ingest.names import hint, names_a_quantity
 from fsdash.ingest.options import CHECK, LoadOptions
 from fsdash.wording import counted
 
@@ -177,7 +177,8 @@ class Groups:
             self.notes.append(f"Rows are grouped by a part of {name!r} ({example}), into {groups}.{guess}")
         elif used.column != named:
             # Measured once a subject, a number reveals the subjects and is still a feature.
-            if columns.profile.whole[used.column] or columns.roles[used.column] not in FEATURES:
+            is_measured = names_a_quantity(name) or not columns.profile.whole[used.column]
+            if not is_measured or columns.roles[used.column] != "number":
                 columns.assign(used.column, "group", "a guess: its values seem to name subjects")
             self.notes.append(
                 f"{CHECK}rows are grouped by {name!r}, into {groups}. This is a guess: rows that share a value "

@@ -11,6 +11,7 @@ import pandas as pd
 
 from fsdash.ingest.columns.labels import Labels
 from fsdash.ingest.columns.roles import Columns
+from fsdash.ingest.names import names_a_quantity
 
 MOST_ROWS = 20_000
 _COMPARED_FEATURES = 100
@@ -49,6 +50,11 @@ class Relatedness:
         count, mixed, sure = self._purity(codes)
         whole = self._columns.profile.whole[column]
         if not count or (mixed > _TYPOS and not whole):
+            return False
+        # Doses with a threshold look just like subjects that are numbered class by class.
+        if names_a_quantity(self._columns.table.names[column]) and (
+            mixed > _TYPOS or not self._unordered(codes)
+        ):
             return False
         even, runs = sizes.var() < 0.2 * sizes.mean(), self._in_runs(codes)
         if mixed > _MOSTLY:
