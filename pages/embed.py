@@ -3,6 +3,7 @@ import streamlit as st
 from fsdash.charts.embedding import colouring, embedding_chart
 from fsdash.evaluation.embedding import ALGORITHMS, VIEWS
 from fsdash.extract import previews
+from fsdash.report.tables import selection_text
 from fsdash.study import plans, steps
 from fsdash.study.loading import media_file
 from fsdash.ui import embed, jobs, page, text
@@ -120,6 +121,7 @@ if drawn := next((embedding for embedding in embeddings.values() if embedding an
         f"{sampled} {drawn.available:,} {which}. Separation is how often a point's five nearest neighbours "
         f"in the picture vote for its label{others}.{caution}"
     )
+text.caption(selection_text(study))
 
 if media := media_file(study.source, study.store):
     owner, row = st.session_state.get("point", (None, 0))

@@ -9,6 +9,7 @@ from fsdash.charts.training import search_chart
 from fsdash.methods.table import METHODS
 from fsdash.report.tables import at_k, compared_methods, leaderboard, overlap
 from fsdash.selection.curve import Curve
+from fsdash.selection.table import RULES
 from fsdash.study import plans, steps
 from fsdash.targets.table import MEASURES
 from fsdash.ui import frame, jobs, page, text
@@ -55,8 +56,11 @@ with actions:
                     settings_form(settings, method, partial(save_settings, method))
     jobs.button("Run the ticked methods", study, plan, type="primary", icon=":material/play_arrow:")
 
-known = [variants[method].choose() for method in [study.method.id, *shown] if method in finished]
-count, k = (len(known[0].evidence.order), known[0].k) if known else (study.dataset.n_features, None)
+# A rule may still lack its decoys, which this page must not compute.
+known = [variants[method] for method in [study.method.id, *shown] if method in finished]
+count, k = study.dataset.n_features, None
+if known and (evidence := known[0].evidence):
+    count, k = len(evidence.order), (known[0].selection or RULES["one_error"].select(evidence)).k
 measure = MEASURES[steps.experiment(study).measure]
 
 

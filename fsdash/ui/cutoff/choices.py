@@ -19,8 +19,11 @@ _SHARES = {"share": (0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99), "fdr": (0.01, 0.02, 0
 
 def plan(study: Study) -> list[plans.Task]:
     """All that the page runs unasked. What k rests on comes first."""
-    trained = [steps.BASELINE] * study.method.reads_baseline
-    first = plans.tasks(*trained, *steps.for_selection(study), steps.CURVE, steps.SCATTER)
+    trained, decoys = (
+        [steps.BASELINE] * study.method.reads_baseline,
+        [steps.DECOYS] * study.config.rule.needs_decoys,
+    )
+    first = plans.tasks(*trained, steps.RANKING, *decoys, steps.CURVE, steps.SCATTER)
     return first + [task for task in plans.for_cutoff(study) if task.step != steps.BASELINE.id]
 
 

@@ -22,13 +22,13 @@ _OPENED = "opened feature"
 def pin(study: Study, name: str) -> None:
     """Makes the pin, or lifts it."""
     _close()
-    study.configure(pinned=sorted({*study.settings.pinned} ^ {name}))
+    study.configure(pinned=sorted({*study.configure().settings.pinned} ^ {name}))
 
 
 def ban(study: Study, name: str) -> None:
     """Makes the ban, or lifts it."""
     _close()
-    settings, evidence = study.settings, study.evidence
+    settings, evidence = study.configure().settings, study.evidence
     if name not in settings.banned and evidence and len(evidence.order) == 1:
         raise InputError("The last usable feature cannot be banned.")
     study.configure(banned=sorted({*settings.banned} ^ {name}), pinned=sorted({*settings.pinned} - {name}))

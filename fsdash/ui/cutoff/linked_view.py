@@ -1,8 +1,10 @@
 """What the browser needs to follow the line by itself. See assets/cutoff.js and assets/beside.js."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import streamlit as st
 
 from fsdash.charts.cutoff import LOG_AXIS_FROM, curve_chart, drawn_ranks, k_axis, score_chart, top_range
 from fsdash.charts.theme import class_style, numbers
@@ -20,9 +22,17 @@ from fsdash.ui.cutoff import blocks, closer_look, saved
 from fsdash.validation import validated
 
 _MOST_NAMED_COLOURS = 12
+_ACTIONS: dict[str, Callable[[Study, Any], None]] = {
+    "open": closer_look.ask_for,
+    "pin": closer_look.pin,
+    "ban": closer_look.ban,
+    "save": saved.save,
+}
+_ACTED = "acted on the cutoff"
 
 
 def draw(study: Study, evidence: Evidence, rival: Curve | None) -> None:
+    st.session_state.pop(_ACTED, None)
     method, scores, selection, decoys = study.method, evidence.scores, study.selection, evidence.decoys
     count, ranks, reference = len(scores), drawn_ranks(len(scores)), study.result(steps.REFERENCE)
     measure, ranking = MEASURES[steps.experiment(study).measure], evidence.ranking
@@ -52,6 +62,8 @@ def draw(study: Study, evidence: Evidence, rival: Curve | None) -> None:
     }
 
     def charts(running: Job | None) -> None:
+        if _ACTED in st.session_state:
+            st.rerun()  # while the curve grows, a click in the charts redraws only them
         partial = running and running.live.get("curve", {}).get(method.id)
         own = study.result(steps.CURVE) or (validated(Curve, partial) if partial else None)
         curves = {name: each for name, each in ((method.id, own), (plans.RIVAL, rival)) if each}
@@ -79,13 +91,8 @@ def _ranked_within(evidence: Evidence, ks: np.ndarray) -> np.ndarray:
 
 
 def _act(study: Study, action: str, value: Any) -> None:
-    actions = {
-        "open": closer_look.ask_for,
-        "pin": closer_look.pin,
-        "ban": closer_look.ban,
-        "save": saved.save,
-    }
-    actions[action](study, value)  # type: ignore[operator]
+    st.session_state[_ACTED] = True
+    _ACTIONS[action](study, value)
 
 
 def _details(study: Study, order: np.ndarray) -> dict[str, Any]:
