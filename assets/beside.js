@@ -78,7 +78,7 @@ class Beside {
       this.scatter.title = "Rows that the ranking never saw, along the directions that best separate the training rows' labels."
         + (scatter?.flat ? " One direction is enough here, so a point's height is random." : "");
       legend.replaceChildren(...(scatter?.named ? scatter.colours : []).map(({ name, colour }) =>
-        element("span", { title: name }, element("b", { style: `color: ${colour}` }, "●"), name)));
+        element("span", { title: name }, element("b", { style: `color: ${colour}` }, "●"), name)), scatter?.flat ? "(height is random)" : "");
     }
     const width = (canvas.width = box.clientWidth * devicePixelRatio), height = (canvas.height = box.clientHeight * devicePixelRatio);
     if (!scatter || !k) return;

@@ -42,10 +42,11 @@ if result is None:
     raise page.Finished
 
 dataset = study.dataset
-for title, (header, *rows) in result.tables.items():
-    with st.container(gap="xsmall"):
-        text.strong(title)
-        st.dataframe(pd.DataFrame(rows, columns=header), hide_index=True, width="content")
+with st.container(horizontal=True, gap="medium"):
+    for title, (header, *rows) in result.tables.items():
+        with st.container(gap="xsmall", width="content"):
+            text.strong(title)
+            st.dataframe(pd.DataFrame(rows, columns=header), hide_index=True, width="content")
 
 if result.confusions and (selection := printed.selection):
     text.strong("Figure 5. Net positive contribution, sorted")

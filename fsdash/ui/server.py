@@ -103,7 +103,8 @@ class Gate:
     @staticmethod
     def _admit(request: HTTPConnection, key: str) -> Response:
         """Move the key from the address into a cookie."""
-        response = RedirectResponse(request.url.remove_query_params("key"), 303)
+        # The address is relative, since behind a proxy this server does not know the browser's scheme.
+        response = RedirectResponse(f"?{request.url.remove_query_params('key').query}", 303)
         token = request.cookies.get(PERSON_COOKIE) or secrets.token_urlsafe(24)
         for name, value in ((KEY_COOKIE, key), (PERSON_COOKIE, token)):
             response.set_cookie(name, value, max_age=_COOKIE_SECONDS, httponly=True, samesite="lax")

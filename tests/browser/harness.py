@@ -63,9 +63,9 @@ def chromium():
         browser.close()
 
 
-def new_page(browser, width=1280, height=720, dark=False):
+def new_page(browser, width=1280, height=720, dark=False, **options):
     context = browser.new_context(
-        viewport={"width": width, "height": height}, color_scheme="dark" if dark else "light"
+        viewport={"width": width, "height": height}, color_scheme="dark" if dark else "light", **options
     )
     context.set_default_timeout(PATIENCE_MS)
     return context.new_page()

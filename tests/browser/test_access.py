@@ -1,5 +1,6 @@
 """Who is served, alone and in a classroom."""
 
+import shutil
 from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
@@ -8,8 +9,10 @@ import pytest
 from playwright.sync_api import expect
 
 from fsdash.extract.extract import missing_extra
+from fsdash.ui.hosting import DISK_MEGABYTES
 from fsdash.ui.launch import classroom_key
 from tests.browser.harness import new_page, press, serving, settle
+from tests.browser.proxy import https_proxy
 
 UPGRADE = {
     "Upgrade": "websocket",
@@ -89,6 +92,22 @@ def test_people_in_a_classroom_see_only_their_own_studies(room, browser, page):
     other.goto(f"{room.url}&sample=digits")
     expect(other).to_have_url(copy)
     other.context.close()
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="makes its certificate with openssl")
+def test_a_classroom_works_behind_an_https_proxy_and_caps_the_disk(room, browser, tmp_path):
+    page, link = new_page(browser, ignore_https_errors=True), urlsplit(room.url)
+    with https_proxy(link.port, tmp_path) as port:
+        page.goto(f"https://127.0.0.1:{port}/?{link.query}&sample=diabetes")
+        expect(page.locator(".st-key-study-summary")).to_contain_text("442 rows")
+        assert page.url.startswith(f"https://127.0.0.1:{port}/?study=")
+        (folder,) = room.home.glob(f"classroom/*/{page.url[-16:]}")
+        with (folder / "large").open("wb") as file:
+            file.truncate((DISK_MEGABYTES + 1) * 10**6)
+        press(page, "Find the features")
+        expect(page.get_by_role("alert")).to_contain_text(f"used up their {DISK_MEGABYTES} MB")
+        (folder / "large").unlink()
+        page.context.close()
 
 
 def test_a_classroom_states_its_upload_limit_and_offers_no_path_or_model(room, page):
