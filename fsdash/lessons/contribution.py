@@ -156,7 +156,7 @@ LESSON = Lesson(
     "Drag the weight from 1.5 to 0, and on to −1.5. Does its sign matter? Then switch to the full bias: "
     "why does x₃, with no weights at all, gain?",
     "c+ is a feature's share of the push on the hidden units. A weight's size counts, not its sign. The "
-    "full bias flatters useless features.",
+    "full bias overrates useless features.",
     (
         Choice("move", "Move", "What the slider changes.", ("Weight", "Bias"), "Weight"),
         Choice(

@@ -22,7 +22,7 @@ _MEMORISED_ROWS, _NEGLIGIBLE = 1_500, 0.1
 _MOST_ATTRIBUTED = 150  # features
 _PENALTY = 0.0125
 _ENOUGH_ROWS_EACH = 50
-_LONG = 200  # so from 100 rows a feature
+_LONG = 200  # the penalty fades once there are over half this many rows for each feature
 _MEMORY = 0.5  # the part of a feature's score that it carries into the next round
 _COPY_CREDIT = 0.8  # the part of a feature's strength that an exact copy is credited with
 

@@ -33,7 +33,7 @@ def test_a_weights_size_counts_and_its_sign_does_not():
     assert score[0] < score[0.7] < score[1.5] == pytest.approx(score[-1.5])
 
 
-def test_the_full_bias_flatters_a_feature_without_weights():
+def test_the_full_bias_overrates_a_feature_without_weights():
     shared, full = (contribution.moved("Weight", 1.5, mode).scores for mode in ("Shared", "Full"))
     assert not contribution.WEIGHT[:, 2].any()
     assert full[2] / full.max() > 1.5 * shared[2] / shared.max()
