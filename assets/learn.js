@@ -5,6 +5,7 @@ const PLAY_MS = 6000;
 const SLOWEST_FRAME_MS = 600;
 const REST_MS = 300;
 const AROUND_CHARTS = 395; // pixels that the rest of the page needs
+const STACKED = "(max-width: 800px)"; // as in learn.css
 
 class Player {
   constructor(root) {
@@ -80,7 +81,7 @@ class Player {
   }
 
   async show({ panels, readout, value }) {
-    const height = Math.min(Math.max(innerHeight - AROUND_CHARTS, 260), 620);
+    const height = matchMedia(STACKED).matches ? 260 : Math.min(Math.max(innerHeight - AROUND_CHARTS, 260), 620);
     const style = getComputedStyle(this.panels);
     const font = { family: style.fontFamily, color: style.color, size: 0.87 * parseFloat(style.fontSize) };
     await Promise.all(panels.map(([title, figure], index) => {

@@ -1,5 +1,3 @@
-import html
-
 import streamlit as st
 
 from fsdash.lessons.lesson import Choice, Scene
@@ -8,7 +6,7 @@ from fsdash.lessons.table import LESSONS
 from fsdash.ui import page
 from fsdash.ui.chart import lesson_player
 from fsdash.ui.hosting import ASSETS
-from fsdash.ui.learn import links, results
+from fsdash.ui.learn import links, notes, results
 
 TABS = Choice("lesson", "Lesson", "", tuple(LESSONS), next(iter(LESSONS)))
 SEED = Choice(
@@ -44,7 +42,7 @@ def play(scene: Scene) -> dict[str, str]:
 
 st.html(ASSETS / "learn.css")
 actions = page.header(
-    "Learn", "Six small experiments, run by the same code as your studies. Drag the slider."
+    "Learn", "Small experiments, run by the same code as your studies. Predict, then drag the slider."
 )
 lesson = LESSONS[choose(TABS, width="stretch", label_visibility="collapsed")]
 
@@ -59,12 +57,7 @@ with st.container():
     elif (result := results.result_or_wait(lesson, int(link[SEED.name]))) is not None:
         link |= play(lesson.scene(result, **chosen))
 
-st.html(
-    '<div class="fs-lesson-notes">'
-    f'<div class="fs-notice fs-info"><b>Try this.</b> {html.escape(lesson.question)}</div>'
-    f'<div class="fs-notice fs-finding"><b>Takeaway.</b> {html.escape(lesson.takeaway)}</div>'
-    "</div>"
-)
+notes.draw(lesson)
 with actions:
     links.draw(link)
 results.prepare_all()

@@ -17,7 +17,7 @@ from fsdash.charts.theme import (
     named_axis,
 )
 from fsdash.lessons.drawing import BARE, bars, dots, label, tag
-from fsdash.lessons.lesson import Choice, Frame, Lesson, Scene
+from fsdash.lessons.lesson import Choice, Frame, Lesson, Prediction, Scene
 from fsdash.methods.contribution import activation_contribution
 
 # Standardised, as a network's inputs are.
@@ -155,6 +155,11 @@ LESSON = Lesson(
     "How does a network's first layer score a feature?",
     "Drag the weight from 1.5 to 0, and on to −1.5. Does its sign matter? Then switch to the full bias: "
     "why does x₃, with no weights at all, gain?",
+    Prediction(
+        "When a weight goes from 1.5 to −1.5, its feature's score",
+        ("falls", "ends the same", "turns negative"),
+        "ends the same",
+    ),
     "c+ is a feature's share of the push on the hidden units. A weight's size counts, not its sign. The "
     "full bias overrates useless features.",
     (

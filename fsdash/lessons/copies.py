@@ -7,7 +7,7 @@ import numpy as np
 from fsdash.charts.theme import GREEN, GREY, PALETTE, Figure, faded, figure, marker_line, named_axis, titled
 from fsdash.lessons.drawing import BARE, PERCENT, bars, class_dots
 from fsdash.lessons.generated import dataset_of, fit_of, halves
-from fsdash.lessons.lesson import Choice, Computation, Frame, Lesson, Scene
+from fsdash.lessons.lesson import Choice, Computation, Frame, Lesson, Prediction, Scene
 from fsdash.progress import Progress
 
 PROBLEMS = ("Near-copies", "XOR")
@@ -103,7 +103,8 @@ def _tiles(ranked: np.ndarray, k: int) -> Figure:
 def _accuracies(accuracy: np.ndarray) -> Figure:
     trace = bars(accuracy, range(len(accuracy)), "", "#5B6673", orientation="h", width=0.5, hoverinfo="skip")
     trace |= {
-        "texttemplate": "%{x:.0%}",
+        "text": list(RIVALS.values()),
+        "texttemplate": "%{text} %{x:.0%}",
         "textposition": "inside",
         "textfont": {"size": 17, "color": "white"},
     }
@@ -116,6 +117,11 @@ LESSON = Lesson(
     "When are the best features not the best set?",
     "How many features does each method need before it holds P, Q and R? Then switch to XOR: why does ANOVA "
     "miss P and Q?",
+    Prediction(
+        "Two features that are useless alone",
+        ("are useless together", "can be useful together"),
+        "can be useful together",
+    ),
     "One-shot scores rank copies side by side, and ANOVA misses features that only work together. Pruning "
     "retrains after each cut, so a copy is soon dropped.",
     (Choice("data", "Data", "Which trap is laid among the noise features.", PROBLEMS, PROBLEMS[0]),),

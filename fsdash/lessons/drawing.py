@@ -5,7 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from fsdash.charts.theme import BLUE, GREY, ORANGE, SYMBOLS, Trace, class_style, numbers
+from fsdash.charts.theme import (
+    BLUE,
+    GREY,
+    ORANGE,
+    SYMBOLS,
+    Figure,
+    Trace,
+    class_style,
+    figure,
+    marker_line,
+    numbers,
+    titled,
+)
 
 BARE = {"showticklabels": False, "showgrid": False, "showline": False, "ticks": ""}
 PERCENT = {"tickformat": ".0%"}
@@ -26,6 +38,18 @@ def bars(x: Any, y: Any, name: str, colour: str | list[str], **more: Any) -> Tra
         "marker": {"color": colour},
         **more,
     }
+
+
+def ranked_bars(scores: np.ndarray, useful: np.ndarray, k: int) -> Figure:
+    """Scores from the best down, coloured by the truth, with the cutoff after k."""
+    ranks = np.arange(1, len(scores) + 1)
+    traces = [
+        bars(ranks[which], scores[which], name.capitalize(), TRUTH[name], width=0.8, hoverinfo="skip")
+        for name, which in (("useful", useful), ("noise", ~useful))
+    ]
+    x = titled("Rank", range=[0.3, len(scores) + 0.7], showgrid=False)
+    cutoff = marker_line(min(k, len(scores)) + 0.5)
+    return figure(traces, x=x, y=titled("ANOVA's F"), barmode="overlay", showlegend=True, shapes=[cutoff])
 
 
 def class_dots(points: np.ndarray, y: np.ndarray, size: int = 6) -> list[Trace]:

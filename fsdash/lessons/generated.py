@@ -18,6 +18,13 @@ def dataset_of(X: np.ndarray, y: np.ndarray) -> Dataset:
     return Dataset(X, y, [str(i) for i in range(X.shape[1])], [str(i) for i in range(y.max() + 1)])
 
 
+def shifted(rows: int, width: int, useful: int, shift: float, seed: int) -> Dataset:
+    """Noise, of which the first `useful` columns are `shift` higher in the second class."""
+    X, y = np.random.default_rng(seed).normal(size=(rows, width)), np.arange(rows) % 2
+    X[:, :useful] += shift * y[:, None]
+    return dataset_of(X, y)
+
+
 def halves(dataset: Dataset, seed: int) -> Fold:
     train, held = stratified_split(dataset.y, None, np.arange(dataset.n_rows), (1, 1), seed)
     return Fold(MAIN, train, held)

@@ -6,7 +6,7 @@ import numpy as np
 
 from fsdash.charts.theme import GREEN, PALETTE, Figure, faded, figure, line, titled
 from fsdash.lessons.drawing import BARE, PERCENT, TRUTH, dots
-from fsdash.lessons.lesson import Choice, Computation, Frame, Lesson, Scene
+from fsdash.lessons.lesson import Choice, Computation, Frame, Lesson, Prediction, Scene
 from fsdash.methods.ranking import TrainingData
 from fsdash.methods.settings import GeneticSettings
 from fsdash.progress import Progress
@@ -109,6 +109,11 @@ LESSON = Lesson(
     "Can a good subset be bred?",
     "Watch the blue columns fill. With no mutation, can a useful feature come back once it has died out? "
     "What does more mutation cost?",
+    Prediction(
+        "Without mutation, a feature that has died out",
+        ("can come back", "is gone for good"),
+        "is gone for good",
+    ),
     "Fitter subsets have more children, so useful features spread, and some noise rides along. Only mutation "
     "brings a lost feature back, and each new subset costs a model.",
     (Choice("mutation", "Mutation", GeneticSettings.controls()["mutation"].help, MUTATIONS, "0.2"),),

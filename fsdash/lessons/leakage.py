@@ -4,16 +4,18 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from fsdash.charts.theme import GREEN, GREY, RED, Figure, figure, line, marker_line, named_axis, titled
+from fsdash.charts.theme import GREEN, GREY, RED, Figure, band, figure, line, marker_line, named_axis, titled
 from fsdash.data.split import MAIN, NO_ROWS, Fold, SplitSettings, make_folds
 from fsdash.lessons.drawing import BARE, PERCENT, class_dots, tag
 from fsdash.lessons.generated import dataset_of, fit_of
-from fsdash.lessons.lesson import Choice, Computation, Frame, Lesson, Scene
+from fsdash.lessons.lesson import Choice, Computation, Frame, Lesson, Prediction, Scene
 from fsdash.progress import Progress
 
 WIDTHS = ("100", "1000", "10000")
 KS = (1, 2, 3, 5, 10, 15, 20, 30, 50, 75, 100)
 _ROWS = 120
+# Three standard errors. Folds teach and test on the same rows, which about doubles a coin's variance.
+LUCK = 3 * np.sqrt(2 * 0.25 / _ROWS)
 _WAYS = {"Select, then split": RED, "Split, then select": GREEN}
 
 
@@ -51,19 +53,26 @@ def scene(trial: Trial, features: str) -> Scene:
     for place, k in enumerate(KS):
         leaky, honest = trial.accuracy[index, :, place]
         panels = [
-            ("Cross-validated accuracy on pure noise", _curves(trial.accuracy[index], place)),
+            (
+                f"Cross-validated accuracy on {int(features):,} noise features",
+                _curves(trial.accuracy[index], place),
+            ),
             (f"The {k} picked before splitting, averaged", _strips(trial.blend[index, place], trial.y)),
         ]
         readout = (
-            f"{_ROWS} rows of {int(features):,} random numbers. Selecting first reports {leaky:.0%}; "
-            f"splitting first reports {honest:.0%}. The truth is 50%."
+            f"Selecting first reports {leaky:.0%}, splitting first {honest:.0%}. The truth is 50%. With only "
+            f"{_ROWS} rows an honest estimate lands anywhere in the grey band, high or low, by luck."
         )
         frames.append(Frame(k, panels, readout))
     return Scene("k", "Features kept", frames, 30, (1.15, 1))
 
 
 def _curves(accuracy: np.ndarray, place: int) -> Figure:
-    traces, words = [line([-1, len(KS)], [0.5, 0.5], "Coin toss", GREY, dash="dash", hoverinfo="skip")], []
+    ends, words = [-1, len(KS)], []
+    traces = [
+        band(ends, [0.5 - LUCK] * 2, [0.5 + LUCK] * 2, GREY),
+        line(ends, [0.5, 0.5], "Coin toss", GREY, dash="dash", hoverinfo="skip"),
+    ]
     for (way, colour), scores, shift in zip(_WAYS.items(), accuracy, (15, -15), strict=True):
         traces.append(line(range(len(KS)), scores, way, colour, markers=True, hoverinfo="y"))
         words.append(tag(place, scores[place], f"<b>{scores[place]:.0%}</b>", colour, yshift=shift))
@@ -87,6 +96,9 @@ LESSON = Lesson(
     "Can you find a pattern in pure noise?",
     "Nothing here predicts the class. How high can you push the upper line? With 100 features, why does "
     "keeping all of them cure it?",
+    Prediction(
+        "Selecting before splitting, accuracy on noise can reach", ("55%", "70%", "over 90%"), "over 90%"
+    ),
     "Among enough features, some match the labels by luck. If test rows help to pick them, the test repeats "
     "that luck. Split first and select inside each fold, as fsdash does.",
     (

@@ -1,4 +1,4 @@
-"""What a lesson is: one slider over ready-drawn frames, a few choices, a question and a takeaway."""
+"""What a lesson is: one slider over ready-drawn frames, a few choices, a question, a prediction and a takeaway."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -46,10 +46,20 @@ class Computation:
 
 
 @dataclass(frozen=True)
+class Prediction:
+    """A sentence for the reader to finish before the takeaway shows."""
+
+    opening: str
+    endings: tuple[str, ...]
+    right: str
+
+
+@dataclass(frozen=True)
 class Lesson:
     name: str  # on its tab, and in a link
     headline: str
     question: str
+    prediction: Prediction
     takeaway: str
     choices: tuple[Choice, ...]
     scene: Callable[..., Scene]  # of the computation's result, if there is one, and the choices

@@ -9,7 +9,7 @@ from fsdash.evaluation.pipeline import FoldPipeline
 from fsdash.evaluation.projection import principal_components
 from fsdash.lessons.drawing import BARE, bars, class_dots, label, tag
 from fsdash.lessons.generated import dataset_of, fit_of, halves
-from fsdash.lessons.lesson import Computation, Frame, Lesson, Scene
+from fsdash.lessons.lesson import Computation, Frame, Lesson, Prediction, Scene
 from fsdash.progress import Progress
 
 ANGLES = tuple(range(0, 91, 10))
@@ -114,6 +114,9 @@ LESSON = Lesson(
     "Is the direction of most variance the useful one?",
     "Turn the classes from 90° down to 0°. How little does PCA's arrow move? At what angle does PCA start to "
     "win, and why?",
+    Prediction(
+        "Keeping one number a row, PCA beats selection", ("always", "sometimes", "never"), "sometimes"
+    ),
     "PCA never sees the labels: it keeps what varies most, useful or not. It wins when many features share "
     "the signal, but it still needs all of them measured.",
     (),

@@ -1,7 +1,6 @@
 """The lessons, in their order."""
 
-from fsdash.lessons import contribution, copies, genetic, leakage, pca, training
+from fsdash.lessons import contribution, copies, discoveries, fewer, genetic, leakage, pca, training
 
-LESSONS = {
-    module.LESSON.name: module.LESSON for module in (contribution, training, pca, copies, leakage, genetic)
-}
+_MODULES = (fewer, contribution, training, pca, copies, leakage, discoveries, genetic)
+LESSONS = {module.LESSON.name: module.LESSON for module in _MODULES}

@@ -9,7 +9,7 @@ from fsdash.data.samples import sample_arrays
 from fsdash.evaluation.pipeline import FoldPipeline
 from fsdash.lessons.drawing import TRUTH, bars
 from fsdash.lessons.generated import dataset_of, fit_of, halves
-from fsdash.lessons.lesson import Choice, Computation, Frame, Lesson, Scene
+from fsdash.lessons.lesson import Choice, Computation, Frame, Lesson, Prediction, Scene
 from fsdash.methods.contribution import activation_contribution
 from fsdash.network.settings import NetworkSettings
 from fsdash.progress import Progress
@@ -106,6 +106,7 @@ LESSON = Lesson(
     "Where does the contribution curve come from?",
     "Scrub back to epoch 0. How soon do the useful features reach the front? Which penalty flattens the "
     "grey tail, and what becomes of the redundant features?",
+    Prediction("Without a penalty, the scores of noise features", ("fall to zero", "stay high"), "stay high"),
     "Ordinary training leaves noise features near their random starting weights, so they keep a high score. "
     "The group penalty drives them down, and a knee appears.",
     (Choice("penalty", "Penalty", NetworkSettings.controls()["penalty"].help, PENALTIES[1:], "0.01"),),

@@ -38,14 +38,24 @@ def test_every_lesson_opens_without_a_study_and_fits_the_window(page, server):
         expect(page.get_by_role("heading", name=lesson.headline)).to_be_visible()
         settle(page)
         expect(page.locator(".fs-panels[data-value] .trace").first).to_be_attached()
-        notes = page.locator(".fs-lesson-notes")
-        expect(notes).to_contain_text(lesson.takeaway)
+        notes, right = page.locator(".st-key-lesson-notes"), lesson.prediction.right
+        expect(notes).not_to_contain_text(lesson.takeaway)
+        guess = lesson.prediction.endings[-1]
+        notes.get_by_role("button", name=guess).click()
+        expect(notes).to_contain_text(f"{'Right' if guess == right else right}. {lesson.takeaway}")
         assert notes.bounding_box()["y"] + notes.bounding_box()["height"] <= 720
     assert not any("libtorch" in part.path for part in psutil.Process(server.process.pid).memory_maps())
 
 
+def test_on_a_phone_the_panels_are_stacked(page, server):
+    page.set_viewport_size({"width": 390, "height": 800})
+    open_lesson(page, server, lesson="Contribution")
+    boxes = [panel.bounding_box() for panel in page.locator(".fs-panels figure").all()]
+    assert len(boxes) > 1 and all(300 < box["width"] <= 390 - box["x"] for box in boxes)
+
+
 def test_the_picture_follows_a_drag_before_it_is_released(page, server):
-    open_lesson(page, server)
+    open_lesson(page, server, lesson="Contribution")
     before = page.locator(".fs-readout").inner_text()
     box = page.get_by_role("slider").bounding_box()
     page.mouse.move(box["x"] + 0.87 * box["width"], box["y"] + box["height"] / 2)
@@ -55,10 +65,10 @@ def test_the_picture_follows_a_drag_before_it_is_released(page, server):
     assert page.locator(".fs-readout").inner_text() != before
     assert "w=" not in page.url
     page.mouse.up()
-    expect(page).to_have_url(re.compile(r"\?w=0$"))
+    expect(page).to_have_url(re.compile(r"&w=0$"))
     choose(page, "Bias")
     expect_frame(page, 0.6)
-    expect(page).to_have_url(re.compile(r"\?move=Bias$"))
+    expect(page).to_have_url(re.compile(r"=Contribution&move=Bias$"))
 
 
 def test_training_plays_pauses_and_scrubs_by_keyboard(page, server):
@@ -98,7 +108,7 @@ def test_a_link_restores_the_lesson_with_its_settings(page, server):
 @pytest.mark.parametrize(
     ("query", "value"),
     [
-        ({"lesson": "Alchemy", "w": "nan", "bias": ""}, 1.5),
+        ({"lesson": "Alchemy", "kept": "nan", "rows": ""}, 5),
         ({"lesson": "PCA", "seed": "99", "angle": "45.5"}, 90),
     ],
 )
@@ -111,7 +121,7 @@ def test_bad_values_in_a_link_fall_back_quietly(page, server, query, value):
 
 def test_a_classrooms_links_let_a_student_in(page, browser, tmp_path):
     with serving(tmp_path, "--classroom") as classroom:
-        page.goto(classroom.url.replace("/?", "/learn?bias=Full&"))
+        page.goto(classroom.url.replace("/?", "/learn?lesson=Contribution&bias=Full&"))
         lesson, digits, *_ = shared_links(page)
         student = new_page(browser)
         student.goto(lesson)

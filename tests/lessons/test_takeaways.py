@@ -7,7 +7,7 @@ from itertools import product
 import numpy as np
 import pytest
 
-from fsdash.lessons import contribution, copies, genetic, leakage, pca, training
+from fsdash.lessons import contribution, copies, discoveries, fewer, genetic, leakage, pca, training
 from fsdash.lessons.results import SEEDS
 from fsdash.lessons.table import LESSONS
 from fsdash.progress import Progress
@@ -37,6 +37,21 @@ def test_the_full_bias_overrates_a_feature_without_weights():
     shared, full = (contribution.moved("Weight", 1.5, mode).scores for mode in ("Shared", "Full"))
     assert not contribution.WEIGHT[:, 2].any()
     assert full[2] / full.max() > 1.5 * shared[2] / shared.max()
+
+
+@each_seed
+def test_noise_features_cost_accuracy_and_more_rows_lessen_that(seed):
+    accuracy, place = result(fewer.LESSON, seed).accuracy, fewer.KS.index(fewer.USEFUL)
+    cost = accuracy[:, 1, place] - accuracy[:, 1, -1]
+    assert cost[0] > cost[-1] > 0.05 and accuracy[0, 0, -1] > 0.99
+
+
+@each_seed
+def test_decoys_count_the_noise_and_keep_none_of_pure_noise(seed):
+    screens = result(discoveries.LESSON, seed)
+    assert screens.kept[0] == 0 and screens.kept[-1] > 10
+    assert screens.scores[0, 0] > 2 * screens.scores[0, -1]
+    assert screens.estimate[-1, 24] == pytest.approx((~screens.useful[-1, :25]).sum(), abs=4)
 
 
 @each_seed
@@ -90,6 +105,7 @@ def test_selecting_before_splitting_finds_accuracy_in_noise(seed):
     assert leaky[-1, place] > 0.88
     assert leaky[-1, place] > leaky[0, place] + 0.1
     assert np.abs(honest.mean(axis=1) - 0.5).max() < 0.1
+    assert np.abs(honest - 0.5).max() < leakage.LUCK
     assert leaky[0, -1] < 0.62  # all 100 kept: nothing was selected, so nothing leaked
     used, fresh = ((trial.blend[-1, place] > 0) == trial.y).reshape(2, -1).mean(axis=1)
     assert fresh < 0.62 < 0.9 < used
@@ -111,6 +127,7 @@ def test_useful_features_spread_and_only_mutation_brings_one_back(seed):
 @pytest.mark.parametrize("lesson", LESSONS.values(), ids=LESSONS)
 def test_every_control_changes_the_picture(lesson):
     computed = [result(lesson, SEEDS[0])] if lesson.computation else []
+    assert lesson.prediction.right in lesson.prediction.endings
     names, pictures = [choice.name for choice in lesson.choices], []
     for options in product(*(choice.options for choice in lesson.choices)):
         scene = lesson.scene(*computed, **dict(zip(names, options, strict=True)))
