@@ -12,7 +12,7 @@ from fsdash.network.graphs import release_memory
 from fsdash.network.model import Network
 from fsdash.network.trainer import Trainer
 from fsdash.progress import Progress
-from tests.generated import planted
+from tests.generated import planted_for
 from tests.network.test_fit import DATA, SETTINGS, X, Y, fit, weights
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA device")
@@ -124,11 +124,14 @@ def test_memory_stays_level_over_many_recordings():
 
 
 @pytest.mark.parametrize("method", ["contribution", "pruning"])
-def test_a_study_keeps_the_same_features_on_either_device(tmp_path, method):
-    study = Study.create(planted(2000), tmp_path).configure(method=method, k=3)
+@pytest.mark.parametrize("kind", ["classes", "number", "survival"])
+def test_a_study_keeps_the_same_features_on_either_device(tmp_path, kind, method):
+    study = Study.create(planted_for(kind, 2000), tmp_path).configure(method=method, k=3)
     on_gpu, on_cpu = (study.variant(device=device) for device in ("cuda", "cpu"))
     assert on_gpu.train().device.startswith("GPU")
     assert set(on_gpu.select()) == set(on_cpu.select())
     for arm in ("all", "selected", "pca"):
-        scores = [each.compare().arms[arm].measures["accuracy"][0] for each in (on_gpu, on_cpu)]
+        scores = [
+            each.compare().arms[arm].measures[on_cpu.compare().measure].value for each in (on_gpu, on_cpu)
+        ]
         assert scores[0] == pytest.approx(scores[1], abs=0.02)
