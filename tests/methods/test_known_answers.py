@@ -26,14 +26,17 @@ SOLVERS = {
 }
 
 
-def order_of(ranked, method, known):
-    return ranked(method, known.X, known.y, kind=known.kind, categorical=known.categorical, width=None).order
+def order_of(ranked, method, known, seed=0):
+    return ranked(
+        method, known.X, known.y, kind=known.kind, categorical=known.categorical, seed=seed, width=None
+    ).order
 
 
 @pytest.mark.parametrize(("table", "method"), [(t, m) for t, methods in SOLVERS.items() for m in methods])
 def test_the_useful_columns_come_first(table, method, ranked):
     tables = [TUNING[table](seed) for seed in range(2)]
-    assert np.mean([known.recall(order_of(ranked, method, known)) for known in tables]) >= 0.87
+    recalls = [known.recall(order_of(ranked, method, known, seed)) for seed, known in enumerate(tables)]
+    assert np.mean(recalls) >= 0.87
 
 
 def test_two_plain_effects_come_first_in_any_column_order(ranked):

@@ -37,6 +37,7 @@ def test_a_feature_that_only_names_the_group_explains_nothing(training):
 
     def explained(groups):
         model = SubsetModel(training(X, y, groups=groups), 400, Progress())
+        model.tune(np.arange(4))
         return 1 - model.losses(range(4)).sum() / model.losses([]).sum()
 
     assert explained(None) > 0.9 > 0.2 > explained(groups)
