@@ -13,15 +13,20 @@ class Beside {
     const find = (selector) => root.querySelector(selector);
     Object.assign(this, {
       marks: find(".fs-marks"), names: find(".fs-names"), scatter: find(".fs-scatter"),
-      pixels: find(".fs-pixels"), blocks: find(".fs-blocks"), request,
+      pixels: find(".fs-pixels"), blocks: find(".fs-blocks"), request, size: [0, 0],
     });
+    // Asking for the size during a drag would lay the page out again at each move.
+    new ResizeObserver(([{ contentRect }]) => {
+      this.size = [contentRect.width, contentRect.height].map((length) => Math.round(length * devicePixelRatio));
+      if (this.state) this.showScatter(this.details?.scatter, this.k);
+    }).observe(find(".fs-scatter div"));
   }
 
   // Rebuilds only after a change, so that a poll takes no button from under the pointer.
   show(data, details, k) {
-    const state = JSON.stringify([k, data.pinned, data.banned, this.scatter.clientWidth, this.scatter.clientHeight]);
+    const state = JSON.stringify([k, data.pinned, data.banned]);
     if (state === this.state && details === this.details) return;
-    Object.assign(this, { state, details });
+    Object.assign(this, { state, details, k });
     this.showMarks(data);
     this.showNames(data, details?.names ?? [], k);
     this.showPixels(details?.pixels, k);
@@ -80,12 +85,14 @@ class Beside {
       legend.replaceChildren(...(scatter?.named ? scatter.colours : []).map(({ name, colour }) =>
         element("span", { title: name }, element("b", { style: `color: ${colour}` }, "●"), name)), scatter?.flat ? "(height is random)" : "");
     }
-    const width = (canvas.width = box.clientWidth * devicePixelRatio), height = (canvas.height = box.clientHeight * devicePixelRatio);
+    const [width, height] = this.size, context = canvas.getContext("2d");
+    if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
+    context.clearRect(0, 0, width, height);
     if (!scatter || !k) return;
     const place = interpolate(k, scatter.ks, scatter.ks.map((_, index) => index), Math.log), along = place % 1;
     const [from, to] = [Math.floor(place), Math.ceil(place)].map((index) => scatter.frames[index]);
     const at = (index) => (from[index] + along * (to[index] - from[index])) / 208 + 0.5;
-    const context = canvas.getContext("2d"), radius = (from.length > 400 ? 2.2 : 3.2) * devicePixelRatio;
+    const radius = (from.length > 400 ? 2.2 : 3.2) * devicePixelRatio;
     context.globalAlpha = 0.75;
     for (const { colour, rows } of scatter.colours) {
       context.fillStyle = colour;

@@ -174,7 +174,7 @@ class Cutoff {
     const { least, count } = this.data, { axis, k } = this;
     const left = axis ? axis._offset + (k ? axis.d2p(k) : 0) : 0;
     this.handle.style.left = `${left}px`;
-    Object.assign(this.dropped.style, { height: k === null ? 0 : `${this.scores.clientHeight - 12}px`, left: `${left}px` });
+    Object.assign(this.dropped.style, { height: k === null || !axis ? 0 : `${this.scores._fullLayout.height - 12}px`, left: `${left}px` });
     Object.assign(this.handle, { ariaValueNow: k, ariaValueMin: Math.min(least, k ?? least), ariaValueMax: count });
     this.handle.firstElementChild.textContent = `◂ ${k?.toLocaleString("en") ?? "?"} ▸`;
     if (!typing) this.typed.value = (this.shown = k) ?? "";
