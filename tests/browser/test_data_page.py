@@ -14,7 +14,7 @@ HOSTILE = "![x](http://example.invalid/x.png) <b>"
 def frame():
     random = np.random.default_rng(0)
     columns = {name: random.normal(size=60).round(3) for name in ("alpha", "beta", HOSTILE)}
-    return pd.DataFrame(columns | {"site": ["north", "south"] * 30, "class": ["ill", "well", HOSTILE] * 20})
+    return pd.DataFrame(columns | {"side": ["north", "south"] * 30, "class": ["ill", "well", HOSTILE] * 20})
 
 
 def upload(page, path, within=None):
@@ -39,11 +39,11 @@ def test_an_upload_is_read_corrected_reopened_and_deleted(page, server, frame, t
     finding(page, "58 rows, 4 features (1 categorical) and 3 classes")
     expect(page.get_by_text("Set aside: row names.")).to_be_visible()
 
-    choose(page, "Group", "site")
+    choose(page, "Group", "side")
     expect(page.get_by_role("alert")).to_contain_text("too few to split")
     choose(page, "Group", "(no group)")
     finding(page, "58 rows")
-    choose(page, "Label", "site")
+    choose(page, "Label", "side")
     finding(page, "60 rows, 4 features (1 categorical) and 2 classes")
     folder = study_on(page, server).folder
 

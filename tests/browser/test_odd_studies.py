@@ -92,6 +92,7 @@ def test_on_noise_the_decoys_run_unasked_and_keep_nothing_and_blocks_are_cut_who
     expect(page.get_by_text("Noise floor", exact=True)).to_be_visible()
     visit(page, "Embed")
     expect(page.get_by_text("no feature is kept")).to_have_count(3)
+    settle(page)
     visit(page, "Cutoff")
     page.get_by_label("Features to keep").fill("3")
     expect(page.locator(".fs-readout")).to_contain_text("about 3 of these 3 could be chance")
