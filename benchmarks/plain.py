@@ -47,8 +47,8 @@ def train(
         resident = (data[rows] for rows in torch.randperm(len(X), device=device).split(batch))
         for inputs, labels in DataLoader(data, batch, shuffle=True) if loader else resident:
             loss = nn.functional.cross_entropy(model(inputs.to(device)), labels.to(device))
-            if settings.penalty:
-                loss = loss + settings.penalty * model[0].weight.norm(dim=0).sum()
+            if penalty := settings.penalty_for(len(y)):
+                loss = loss + penalty * model[0].weight.norm(dim=0).sum()
             optimiser.zero_grad()
             loss.backward()
             optimiser.step()

@@ -95,12 +95,13 @@ class MethodsText:
     def _network(self, settings: NetworkSettings, width: int) -> str:
         study = self._study
         balanced = settings.balances(study.dataset.target, study.dataset.y[study.split.train])
+        penalty = settings.penalty_for(len(study.split.train))
         details = [
             f"Adam {self._cite(_SOURCES['adam'])} at a learning rate of {settings.learning_rate:g}",
             study.dataset.target.loss_name,
             f"{settings.schedule} schedule",
             *[f"dropout {settings.dropout:g}"] * bool(settings.dropout),
-            *[f"a group penalty of {settings.penalty:g} on each input's weights"] * bool(settings.penalty),
+            *[f"a group penalty of {penalty:g} on each input's weights"] * bool(penalty),
             *["balanced class weights"] * balanced,
             *["layer-wise pretraining"] * (settings.pretraining and settings.layers > 1),
             *["early stopping on validation loss"] * settings.early_stopping,
