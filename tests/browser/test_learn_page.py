@@ -54,6 +54,20 @@ def test_on_a_phone_the_panels_are_stacked(page, server):
     assert len(boxes) > 1 and all(300 < box["width"] <= 390 - box["x"] for box in boxes)
 
 
+def test_back_returns_to_the_last_lesson_and_setting(page, server):
+    open_lesson(page, server, lesson="Contribution")
+    page.get_by_role("slider").press("End")
+    expect(page).to_have_url(re.compile("w=2"))
+    choose(page, "Why select")
+    expect_frame(page, 5)
+    settle(page)
+    page.go_back()
+    expect(page.get_by_role("radio", name="Contribution")).to_be_checked()
+    expect_frame(page, 2)
+    page.go_forward()
+    expect_frame(page, 5)
+
+
 def test_the_picture_follows_a_drag_before_it_is_released(page, server):
     open_lesson(page, server, lesson="Contribution")
     before = page.locator(".fs-readout").inner_text()
