@@ -151,7 +151,10 @@ def main(words: list[str]) -> int | str | None:
         return subprocess.call([PYTHON, "-m", "fsdash", "serve", *words])
     install("requirements-dev.txt")
     install_browser()
-    return subprocess.call([PYTHON, "-m", "pytest", *words[1:]], cwd=ROOT) if words[0] == "test" else 0
+    if words[0] == "setup":
+        return 0
+    side_by_side = ["-n", "auto", "--maxprocesses", "4", "--dist", "loadfile", "--no-loadscope-reorder"]
+    return subprocess.call([PYTHON, "-m", "pytest", *side_by_side, *words[1:]], cwd=ROOT)
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import signal
+import socket
 import subprocess
 import sys
 import tempfile
@@ -30,9 +31,12 @@ class Server:
 
 @contextmanager
 def serving(home, *arguments, command=(sys.executable, "-m", "fsdash"), cwd=ROOT):
+    # The system's choice, as tests that run side by side would race for the usual port.
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = str(probe.getsockname()[1])
     with tempfile.TemporaryDirectory() as folder, (log := Path(folder) / "log").open("w") as output:
         process = subprocess.Popen(
-            [*command, "serve", "--no-browser", *arguments],
+            [*command, "serve", "--no-browser", "--port", port, *arguments],
             cwd=cwd,
             env={**os.environ, "FSDASH_HOME": str(home)},
             stdout=output,

@@ -1,7 +1,6 @@
 """The main job against a server under Wine, which .ci/windows sets up."""
 
 import os
-import socket
 
 import pandas as pd
 import pytest
@@ -24,9 +23,7 @@ def test_a_study_is_stopped_finished_read_another_way_and_deleted(page, tmp_path
         site=["north", "south"] * 1500, label=data.y
     )
     frame.to_csv(tmp_path / "données.csv", index=False)
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = str(probe.getsockname()[1])
-    with serving(tmp_path / "home", "--port", port, command=(*WINE, PYTHON, "-m", "fsdash")) as server:
+    with serving(tmp_path / "home", command=(*WINE, PYTHON, "-m", "fsdash")) as server:
         page.goto(server.url)
         page.locator('input[type="file"]').set_input_files(tmp_path / "données.csv")
         expect(page.locator(".fs-finding")).to_contain_text("3,000 rows")
