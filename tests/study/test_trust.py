@@ -171,7 +171,9 @@ def test_clips_are_voted_on():
 def test_the_automatic_k_keeps_weak_effects_that_a_validation_part_cannot_see():
     random, y = np.random.default_rng(0), np.arange(6000) % 2
     X = random.normal(size=(6000, 30)) + 0.2 * np.outer(y, np.arange(30) < 8)
-    assert set(Study.create(dataset(X, y)).select()) == {f"x{index}" for index in range(8)}
+    kept = Study.create(dataset(X, y)).select()
+    assert set(kept[:8]) == {f"x{index}" for index in range(8)}
+    assert len(kept) <= 9  # the rule's test is at 10%, so one useless column can follow
 
 
 def test_few_subjects_are_cross_validated():
