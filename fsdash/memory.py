@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-import psutil
-
 _CONTAINER = Path("/sys/fs/cgroup/memory.max")
 
 
 def free_memory() -> int:
+    import psutil
+
     free = psutil.virtual_memory().available
     # Inside a container psutil reports the host's memory.
     if _CONTAINER.exists() and (limit := _CONTAINER.read_text().strip()).isdigit():

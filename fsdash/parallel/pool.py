@@ -9,8 +9,6 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-import psutil
-
 from fsdash.errors import Cancelled, FsdashError
 from fsdash.memory import free_memory
 from fsdash.parallel.threads import Result, TaskFunction, run_on_one_core
@@ -86,6 +84,7 @@ def _stop_file(progress: Progress) -> Iterator[Path]:
 
 def _exit_with(parent: int) -> None:
     """joblib's processes would outlive a killed parent by minutes."""
+    import psutil
 
     def watch() -> None:
         with suppress(psutil.NoSuchProcess):

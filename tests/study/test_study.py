@@ -165,13 +165,12 @@ def test_the_main_folds_preparation_is_fitted_once_and_follows_the_split(study, 
     with monkeypatch.context() as patch:
         patch.delattr(Preparation, "fit")
         assert steps.experiment(study.variant(k=2)).main.preparation
+    study = study.variant(preparation={"scaling": "plain"})  # clipping would move the means
+    assert steps.experiment(study).main.preparation
     other = steps.experiment(study.variant(seed=1)).main
-    fitted = other.preparation.mean
-    first = steps.experiment(study).main.preparation.mean
-    plain = study.dataset.X[other.fold.train].mean(axis=0)
-    assert (
-        np.abs(fitted - plain).max() < 0.002 < 0.01 < np.abs(first - plain).max()
-    )  # clipping moves it a little
+    np.testing.assert_allclose(
+        other.preparation.mean, study.dataset.X[other.fold.train].mean(axis=0), atol=1e-5
+    )
 
 
 def test_deleting_a_study_during_a_step_does_not_bring_it_back(study):
@@ -228,6 +227,7 @@ def test_the_library_runs_on_a_bare_host(file, tmp_path):
         "umap",
         "openTSNE",
         "platformdirs",
+        "psutil",
         "tqdm",
         "matplotlib",
         "h5py",
