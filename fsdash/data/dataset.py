@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from fsdash.data.chunks import spans
+from fsdash.data.matrix import ALL, Matrix, Places, canonical, cells, is_sparse, read_only
 from fsdash.errors import InputError
 from fsdash.targets.scoring import RESAMPLES, Scorer
 from fsdash.targets.table import TARGETS
@@ -25,11 +26,11 @@ _LOGGED_DIGITS = 6  # what survives a logarithm in float32
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """Labelled rows by source columns. Every field is a NumPy array or plain JSON."""
+    """Labelled rows by source columns. Every field is an array or plain JSON."""
 
     # float32, or float64 where the values need it. NaN is a missing value, and a categorical column holds
-    # indices into its `categories`.
-    X: np.ndarray
+    # indices into its `categories`. A large table of mostly zeros is canonical CSR, and has no categories.
+    X: Matrix
     y: np.ndarray  # as the target holds labels
     feature_names: list[str]  # distinct
     class_names: list[str]  # empty for other kinds of label
@@ -63,13 +64,13 @@ class Dataset:
     unlogged: np.ndarray | None = None  # their values in the source, one row a feature
 
     def __post_init__(self) -> None:
-        X = np.asanyarray(self.X)
-        object.__setattr__(self, "X", X if X.dtype == np.float64 else X.astype(np.float32, copy=False))
+        X = self.X if self.is_sparse else np.asanyarray(self.X)
+        dtype = np.float64 if X.dtype == np.float64 else np.float32
+        object.__setattr__(self, "X", canonical(X, dtype) if self.is_sparse else X.astype(dtype, copy=False))
         object.__setattr__(self, "y", self.target.checked(self.y, self.label))
         for name, array in self.arrays().items():
-            view = array.view()
-            view.flags.writeable = False
-            object.__setattr__(self, name, view)
+            if not is_sparse(array):
+                object.__setattr__(self, name, read_only(array))
         self._validate()
 
     def _validate(self) -> None:
@@ -90,6 +91,14 @@ class Dataset:
     @cached_property
     def strata(self) -> np.ndarray:
         return self.target.strata(self.y)
+
+    @property
+    def is_sparse(self) -> bool:
+        return is_sparse(self.X)
+
+    def cells(self, rows: Places = ALL, features: Places = ALL) -> np.ndarray:
+        """Dense, rows by features. Ask for many features at once: a sparse matrix is passed over each time."""
+        return cells(self.X, rows, features)
 
     @property
     def n_rows(self) -> int:
@@ -134,7 +143,7 @@ class Dataset:
         """These features' values before any logarithm, from one pass over the matrix."""
         columns = np.empty((len(features), self.n_rows), dtype=self.X.dtype)
         for span in spans(self.n_rows, len(features)):
-            columns[:, span] = self.X[span].take(features, axis=1).T
+            columns[:, span] = self.cells(span, features).T
         names, logged = [self.feature_names[feature] for feature in features], set(self.logged)
         kept = dict(zip(self.unlogged_names, () if self.unlogged is None else self.unlogged, strict=True))
         return [
@@ -145,12 +154,12 @@ class Dataset:
     def ids(self, rows: np.ndarray | list[int]) -> list[str]:
         return [f"row {row + 1}" for row in rows] if self.row_ids is None else self.row_ids[rows].tolist()
 
-    def arrays(self) -> dict[str, np.ndarray]:
-        return {name: value for name, value in self._fields().items() if isinstance(value, np.ndarray)}
+    def arrays(self) -> dict[str, Matrix]:
+        return {name: value for name, value in self._fields().items() if _is_array(value)}
 
     def description(self) -> dict[str, Any]:
         """The fields that are not arrays: `Dataset(**arrays, **description)` is this data set."""
-        return {name: value for name, value in self._fields().items() if not isinstance(value, np.ndarray)}
+        return {name: value for name, value in self._fields().items() if not _is_array(value)}
 
     def _fields(self) -> dict[str, Any]:
         return {item.name: getattr(self, item.name) for item in dataclasses.fields(self)}
@@ -164,9 +173,14 @@ class Dataset:
         digest = hashlib.sha256(json.dumps(content, sort_keys=True).encode())
         for name, array in self.arrays().items():
             digest.update(f"{name}{array.dtype}{array.shape}".encode())
-            for span in spans(len(array), array[:1].size):
-                digest.update(np.ascontiguousarray(array[span]).view(np.uint8).data)
+            for part in (array.indptr, array.indices, array.data) if is_sparse(array) else (array,):
+                for span in spans(len(part), part[:1].size):
+                    digest.update(np.ascontiguousarray(part[span]).view(np.uint8).data)
         return digest.hexdigest()
+
+
+def _is_array(value: Any) -> bool:
+    return isinstance(value, np.ndarray) or is_sparse(value)
 
 
 def undo_logarithm(values: np.ndarray) -> np.ndarray:

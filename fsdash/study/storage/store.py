@@ -16,6 +16,7 @@ from typing import IO, Any, TypeVar
 import numpy as np
 
 from fsdash.data.dataset import Dataset
+from fsdash.data.matrix import csr
 from fsdash.errors import StorageError
 from fsdash.study.source import digest
 from fsdash.validation import validated
@@ -24,6 +25,8 @@ Result = TypeVar("Result")
 EARLIER = "00000000"  # in place of a version: from before results had one, or built on an earlier result
 PARTIAL_SUFFIX = ".partial"
 DAMAGE = (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile)
+COLUMNS_SUFFIX = ".columns"  # an NPY file that only a sparse matrix has: the column of each stored value
+DATA_SUFFIXES = (".npy", COLUMNS_SUFFIX, ".npz")
 _LARGEST_CACHED_BYTES = 4 << 20
 
 
@@ -89,10 +92,17 @@ def _read_result(path: Path, kind: Any, _stamp: tuple[int, int]) -> Any:
     return validated(kind, read_tree(path))
 
 
+def mapped(path: Path) -> np.ndarray:
+    # Windows cannot delete a mapped file, and any tab, job or cache may still hold the matrix.
+    return np.load(path, None if os.name == "nt" else "r", allow_pickle=False)
+
+
 @lru_cache(maxsize=4)
 def _read_dataset(matrix: Path, rest: Path, _stamp: tuple[int, ...]) -> Dataset:
-    # Windows cannot delete a mapped file, and any tab, job or cache may still hold the matrix.
-    return Dataset(X=np.load(matrix, None if os.name == "nt" else "r", allow_pickle=False), **read_tree(rest))
+    X, fields = mapped(matrix), read_tree(rest)
+    if (starts := fields.pop("row_starts", None)) is not None:
+        X = csr(X, mapped(matrix.with_suffix(COLUMNS_SUFFIX)), starts, len(fields["feature_names"]))
+    return Dataset(X=X, **fields)
 
 
 class Store:
@@ -172,8 +182,13 @@ class Store:
         key, arrays = digest(dataset.hash, dataset.description()), dataset.arrays()
         if (stored := self.read_dataset(key)) is not None and stored.hash == dataset.hash:
             return key
-        with writing(self.data_path(key, ".npy")) as file:
-            np.save(file, np.ascontiguousarray(arrays.pop("X")), allow_pickle=False)
+        X = arrays.pop("X")
+        files = {".npy": X}
+        if dataset.is_sparse:
+            files, arrays["row_starts"] = {".npy": X.data, COLUMNS_SUFFIX: X.indices}, X.indptr
+        for suffix, array in files.items():
+            with writing(self.data_path(key, suffix)) as file:
+                np.save(file, np.ascontiguousarray(array), allow_pickle=False)
         write_tree(self.data_path(key, ".npz"), dataset.description() | arrays)
         return key
 
