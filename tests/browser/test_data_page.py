@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.harness import choose, press, settle, study_on
+from tests.browser.harness import box_of, choose, press, settle, study_on, upload
 
 HOSTILE = "![x](http://example.invalid/x.png) <b>"
 
@@ -15,10 +15,6 @@ def frame():
     random = np.random.default_rng(0)
     columns = {name: random.normal(size=60).round(3) for name in ("alpha", "beta", HOSTILE)}
     return pd.DataFrame(columns | {"side": ["north", "south"] * 30, "class": ["ill", "well", HOSTILE] * 20})
-
-
-def upload(page, path, within=None):
-    (within or page).locator('input[type="file"]').set_input_files(path)
 
 
 def start(page, server, path):
@@ -74,7 +70,7 @@ def test_roles_are_edited_in_a_table_of_50000_genes_in_rows(page, server, tmp_pa
     expect(page.get_by_role("alert")).to_contain_text("No label was found")
     expect(page.get_by_label("Features are in rows", exact=True)).to_be_checked()
     press(page, "Label or test file")
-    upload(page, tmp_path / "labels.csv", page.locator(".st-key-second-labels"))
+    upload(page, tmp_path / "labels.csv", ".st-key-second-labels")
     finding(page, "12 rows, 50,000 features")
 
     page.get_by_role("tab", name="Columns").click()
@@ -85,10 +81,9 @@ def test_roles_are_edited_in_a_table_of_50000_genes_in_rows(page, server, tmp_pa
     finding(page, "49,989 features")
     page.keyboard.press("Escape")
 
-    grid = page.get_by_test_id("stDataFrame").bounding_box()
-    page.mouse.click(
-        grid["x"] + grid["width"] - 60, grid["y"] + 50, delay=50
-    )  # the first row's "Always keep"
+    settle(page)
+    grid = box_of(page.get_by_test_id("stDataFrame"))
+    page.mouse.click(grid["x"] + grid["width"] - 60, grid["y"] + 50, delay=50)  # row 1's "Always keep"
     finding(page, "49,990 features")
     assert study_on(page, server).dataset.always_keep == ["g4999"]
     page.mouse.dblclick(grid["x"] + 180, grid["y"] + 80, delay=50)  # the second row's role
@@ -109,7 +104,7 @@ def test_sheets_test_files_and_merged_classes(page, server, frame, tmp_path):
     choose(page, "Sheet", "Some")
     finding(page, "45 rows")
     press(page, "Label or test file")
-    upload(page, tmp_path / "test.csv", page.locator(".st-key-second-test"))
+    upload(page, tmp_path / "test.csv", ".st-key-second-test")
     finding(page, "60 rows")
     page.get_by_role("tab", name="Split").click()
     expect(page.get_by_text("45 training, 15 test")).to_be_visible()
@@ -133,6 +128,7 @@ def test_bad_sources_are_explained(page, server, tmp_path):
     path.fill(str(tmp_path / "nowhere"))
     page.keyboard.press("Enter")
     expect(page.get_by_role("alert")).to_contain_text("There is no file or folder")
+    settle(page)
     (tmp_path / "photos").mkdir()
     (tmp_path / "photos/a.png").write_text("x")
     path.fill(str(tmp_path / "photos"))

@@ -9,9 +9,8 @@ from fsdash.study import steps
 from fsdash.study.archive import write_archive
 from fsdash.study.library import Library
 from fsdash.study.storage.store import folder_size
-from fsdash.study.study import Study
 from fsdash.ui.hosting import DISK_MEGABYTES
-from tests.browser.harness import press, serving, settle, visit
+from tests.browser.harness import press, serving, settle, show, study_on, upload, visit
 from tests.report import awkward
 
 
@@ -27,17 +26,20 @@ def open_tab(page, name):
 
 
 def downloaded(page, name, place=0):
+    button = page.get_by_test_id("stDownloadButton").get_by_role("button", name=name).nth(place)
+    expect(button).to_be_enabled()
+    settle(page)
     with page.expect_download() as download:
-        page.get_by_test_id("stDownloadButton").get_by_role("button", name=name).nth(place).click()
+        button.click()
     return download.value.path().read_bytes()
 
 
-def upload(page, name, content):
-    page.locator("input[type=file]").first.set_input_files({"name": name, "mimeType": "", "buffer": content})
+def send(page, name, content):
+    upload(page, {"name": name, "mimeType": "", "buffer": content})
 
 
 def test_downloads(page, server, study):
-    page.goto(f"{server.url.rstrip('/')}/export?study={study.id}")
+    show(page, server, study, "export")
     assert study.finding() in downloaded(page, "Download the report").decode()
     assert list(pd.read_parquet(io.BytesIO(downloaded(page, "Parquet"))))[1:8] == study.select()
     assert (
@@ -52,24 +54,24 @@ def test_downloads(page, server, study):
 
 
 def test_predicting_names_a_missing_column_then_scores(page, server, study):
-    page.goto(f"{server.url.rstrip('/')}/export?study={study.id}")
+    show(page, server, study, "export")
     open_tab(page, "Predict")
     new = awkward.table(40, seed=1)
-    upload(page, "lacking.csv", new.drop(columns=awkward.TAG).to_csv(index=False).encode())
+    send(page, "lacking.csv", new.drop(columns=awkward.TAG).to_csv(index=False).encode())
     expect(page.get_by_role("alert")).to_contain_text(awkward.TAG)
-    upload(page, "new.csv", new.to_csv(index=False).encode())
+    send(page, "new.csv", new.to_csv(index=False).encode())
     expect(page.get_by_text("On 40 labelled rows")).to_contain_text(awkward.CLASSES[1])
     assert pd.read_csv(io.BytesIO(downloaded(page, "CSV")))["id"].tolist() == new["id"].tolist()
 
 
 def test_import_with_no_study_open_then_finish_and_trim(page, server, study):
-    page.goto(f"{server.url.rstrip('/')}/export")
-    upload(page, "wrong.fsdash", b"a,b\n1,2\n")
+    page.goto(f"{server.url}export")
+    send(page, "wrong.fsdash", b"a,b\n1,2\n")
     expect(page.get_by_role("alert")).to_contain_text("not a study file")
     write_archive(study.variant(k=8), file := io.BytesIO())
-    upload(page, "sent.fsdash", file.getvalue())
+    send(page, "sent.fsdash", file.getvalue())
     expect(page.get_by_role("button", name="NPZ")).to_be_enabled()
-    imported = Study.open(server.home / "studies" / page.url.rpartition("=")[2])
+    imported = study_on(page, server)
     assert imported.id != study.id and not imported.has(steps.COMPARISON), "test rows wait to be asked for"
     press(page, "Test the selection")
     assert b"Top 8" in downloaded(page, "Download the report")
@@ -86,13 +88,13 @@ def test_an_import_counts_against_a_pupils_room(page, study, tmp_path):
     with serving(tmp_path, "--classroom") as room:
         page.goto(room.url)
         visit(page, "Export")
-        upload(page, "sent.fsdash", file.getvalue())
+        send(page, "sent.fsdash", file.getvalue())
         expect(page.get_by_role("button", name="Download the report")).to_be_visible()
         [record] = tmp_path.glob("classroom/*/*/study.json")
         with record.with_name("filler").open("wb") as filler:
             filler.truncate(DISK_MEGABYTES * 10**6 - folder_size(record.parent) - 1000)
         open_tab(page, "Study file")
-        upload(page, "again.fsdash", file.getvalue())
+        send(page, "again.fsdash", file.getvalue())
         expect(page.get_by_role("alert")).to_contain_text("used up")
         assert list(tmp_path.glob("classroom/*/*/study.json")) == [record]
         page.goto("about:blank")
@@ -101,7 +103,7 @@ def test_an_import_counts_against_a_pupils_room(page, study, tmp_path):
 def test_names_stay_text_on_every_page(page, server, study):
     dialogs, seen = [], ""
     page.on("dialog", lambda dialog: (dialogs.append(dialog.message), dialog.dismiss()))
-    page.goto(f"{server.url.rstrip('/')}/?study={study.id}")
+    page.goto(f"{server.url}?study={study.id}")
     links = page.get_by_test_id("stSidebarNav").get_by_role("link")
     expect(links.filter(has_text="Export")).to_be_visible()
     for title in [text.split()[-1] for text in links.all_inner_texts()]:

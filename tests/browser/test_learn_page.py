@@ -6,7 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from fsdash.lessons.table import LESSONS
-from tests.browser.harness import new_page, press, serving, settle
+from tests.browser.harness import box_of, new_page, press, serving, settle
 
 
 def open_lesson(page, server, **query):
@@ -43,14 +43,15 @@ def test_every_lesson_opens_without_a_study_and_fits_the_window(page, server):
         guess = lesson.prediction.endings[-1]
         notes.get_by_role("button", name=guess).click()
         expect(notes).to_contain_text(f"{'Right' if guess == right else right}. {lesson.takeaway}")
-        assert notes.bounding_box()["y"] + notes.bounding_box()["height"] <= 720
+        settle(page)
+        assert (box := box_of(notes))["y"] + box["height"] <= 720
     assert not any("libtorch" in part.path for part in psutil.Process(server.process.pid).memory_maps())
 
 
 def test_on_a_phone_the_panels_are_stacked(page, server):
     page.set_viewport_size({"width": 390, "height": 800})
     open_lesson(page, server, lesson="Contribution")
-    boxes = [panel.bounding_box() for panel in page.locator(".fs-panels figure").all()]
+    boxes = [box_of(panel) for panel in page.locator(".fs-panels figure").all()]
     assert len(boxes) > 1 and all(300 < box["width"] <= 390 - box["x"] for box in boxes)
 
 
@@ -70,13 +71,14 @@ def test_back_returns_to_the_last_lesson_and_setting(page, server):
 
 def test_the_picture_follows_a_drag_before_it_is_released(page, server):
     open_lesson(page, server, lesson="Contribution")
+    settle(page)
     before = page.locator(".fs-readout").inner_text()
-    box = page.get_by_role("slider").bounding_box()
+    box = box_of(page.get_by_role("slider"))
     page.mouse.move(box["x"] + 0.87 * box["width"], box["y"] + box["height"] / 2)
     page.mouse.down()
     page.mouse.move(box["x"] + box["width"] / 2, box["y"] + box["height"] / 2, steps=5)
     expect_frame(page, 0)
-    assert page.locator(".fs-readout").inner_text() != before
+    expect(page.locator(".fs-readout")).not_to_have_text(before)
     assert "w=" not in page.url
     page.mouse.up()
     expect(page).to_have_url(re.compile(r"&w=0$"))
@@ -105,8 +107,10 @@ def test_a_link_restores_the_lesson_with_its_settings(page, server):
     choose(page, "2")
     expect(page).to_have_url(re.compile("seed=2"))
     settle(page)
+    expect_frame(page, 30)
     page.get_by_role("slider").press("ArrowLeft")
     expect(page).to_have_url(re.compile("k=20"))
+    expect_frame(page, 20)
     shown, link = page.locator(".fs-readout").inner_text(), shared_links(page)[0]
     assert dict(parse_qsl(urlsplit(link).query)) == {
         "lesson": "Leakage",
@@ -129,6 +133,7 @@ def test_a_link_restores_the_lesson_with_its_settings(page, server):
 def test_bad_values_in_a_link_fall_back_quietly(page, server, query, value):
     open_lesson(page, server, **query)
     expect_frame(page, value)
+    settle(page)
     expect(page.get_by_role("radio", checked=True)).to_have_count(page.get_by_role("radiogroup").count())
     expect(page.get_by_role("alert")).to_have_count(0)
 

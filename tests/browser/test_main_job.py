@@ -2,7 +2,7 @@ import psutil
 from playwright.sync_api import expect
 
 from fsdash.study import steps
-from tests.browser.harness import drag_cutoff, press, serving, settle, study_on, visit
+from tests.browser.harness import box_of, drag_cutoff, press, serving, settle, study_on, visit
 
 CHARTS = ".js-plotly-plot"
 
@@ -58,13 +58,15 @@ def test_from_a_sample_through_a_drag_to_compare_and_embed(page, server):
 
     press(page, "Retrain and compare")
     expect(page.locator(".fs-notice").first).to_contain_text(f"The top {k + 1} of 60 features reach 9")
+    settle(page)
     page.get_by_role("tab", name="Confusion").click()
     expect(page.locator(f"{CHARTS} .heatmaplayer image")).to_have_count(2)
     press(page, "See the embedding")
     expect(page.get_by_text("· separation")).to_have_count(3)
     expect(page.locator(".fs-legend span")).to_have_count(10)
     settle(page)
-    box = page.locator(CHARTS).first.bounding_box()
+    expect(page.locator(f"{CHARTS} .nsewdrag")).to_have_count(3)
+    box = box_of(page.locator(CHARTS).first)
     page.mouse.move(box["x"] + 9, box["y"] + 40)
     page.mouse.down()
     for x, y in ((box["width"] / 2, 40), (box["width"] / 2, 200), (9, 200)):
@@ -72,7 +74,7 @@ def test_from_a_sample_through_a_drag_to_compare_and_embed(page, server):
     page.mouse.up()
     expect(page.get_by_test_id("stDataFrame")).to_contain_text("What sets them apart")
     page.wait_for_function(
-        f"[...document.querySelectorAll('{CHARTS}')].every(plot => plot.data[0].selectedpoints)"
+        f"[...document.querySelectorAll('{CHARTS}')].every(plot => plot.data?.[0].selectedpoints)"
     )
     press(page, "Most confused pair")
     expect(page.locator(".fs-legend span")).to_have_count(2)

@@ -9,7 +9,7 @@ from fsdash import Study
 from fsdash.study import steps
 from fsdash.study.library import Library
 from fsdash.study.storage.record import LOCK_FILE
-from tests.browser.harness import drag_cutoff, press, settle, visit
+from tests.browser.harness import box_of, drag_cutoff, placed_handle, press, settle, show, visit
 
 LONG = "How strongly do you agree with the following statement about your place of work, part"
 
@@ -25,12 +25,6 @@ def study(server, tmp_path):
     study = Study.create(tmp_path / "a.csv", folder, drop=["site"])
     study.configure(method="contribution", embedding="pca").load()
     return study
-
-
-def show(page, server, study, name):
-    page.goto(f"{server.url}{name}?study={study.id}")
-    expect(page.get_by_role("heading", name=name.title())).to_be_visible()
-    settle(page)
 
 
 def test_long_names_stay_apart_and_axes_end_at_full_marks(page, server, study):
@@ -63,7 +57,9 @@ def test_the_knee_allows_for_a_pin_and_a_ban_unpins(page, server, study):
 def test_a_feature_is_opened_pinned_and_unpinned_beside_the_chart_and_a_cutoff_saved(page, server, study):
     best, *_, last = study.configure(method="anova", model="linear", k=2).variant(k=6).select()
     show(page, server, study, "cutoff")
-    point = page.locator(".fs-scores .point").first.bounding_box()
+    placed_handle(page)
+    expect(page.locator(".fs-in .fs-name")).to_have_count(2)
+    point = box_of(page.locator(".fs-scores .point").first)
     page.mouse.move(point["x"] + 2, point["y"] + 2)
     expect(page.locator(".fs-tip")).to_contain_text(f"1. {best}")
     page.mouse.click(point["x"] + 2, point["y"] + 2)
@@ -94,6 +90,7 @@ def test_on_noise_the_decoys_run_unasked_and_keep_nothing_and_blocks_are_cut_who
     expect(page.get_by_text("no feature is kept")).to_have_count(3)
     settle(page)
     visit(page, "Cutoff")
+    placed_handle(page)
     page.get_by_label("Features to keep").fill("3")
     expect(page.locator(".fs-readout")).to_contain_text("about 3 of these 3 could be chance")
     press(page, "Options")
@@ -146,6 +143,6 @@ def test_a_long_runs_curves_start_empty_and_keep_growing(page, server, study):
     accuracy = page.locator(".js-plotly-plot").nth(1)
     assert accuracy.evaluate("plot => plot._fullLayout.yaxis.range") == [0, 1]
     page.get_by_test_id("stMain").get_by_role("button", name="Train").click()
-    page.wait_for_function("document.querySelector('.js-plotly-plot')?.data[0].x.length >= 5")
+    page.wait_for_function("document.querySelector('.js-plotly-plot')?.data?.[0].x.length >= 5")
     press(page, "Stop training")
     expect(page.get_by_text("Press Train")).to_be_visible()

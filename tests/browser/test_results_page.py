@@ -4,7 +4,7 @@ from playwright.sync_api import expect
 from fsdash import Study
 from fsdash.study import steps
 from fsdash.study.library import Library
-from tests.browser.harness import choose, press, settle
+from tests.browser.harness import box_of, choose, press, settle
 from tests.generated import planted_for
 
 
@@ -23,7 +23,7 @@ def test_a_dragged_threshold_is_saved_without_test_rows(page, server):
     handle, sensitivity = page.locator(".fs-handle"), page.locator(".fs-figures b").first
     expect(handle).to_have_text("◂ 0.5 ▸")
     settle(page)
-    before, box = sensitivity.inner_text(), handle.bounding_box()
+    before, box = sensitivity.inner_text(), box_of(handle)
     page.mouse.move(box["x"] + 12, box["y"] + 80)
     page.mouse.down()
     page.mouse.move(box["x"] + 160, box["y"] + 80, steps=5)

@@ -12,7 +12,20 @@ from fsdash import Study
 from fsdash.report import replay
 from fsdash.study import plans, steps, upkeep
 from fsdash.study.library import Library
-from tests.browser.harness import ROOT, choose, drag_cutoff, press, settle, slow_down, study_on, visit
+from tests.browser.harness import (
+    ROOT,
+    box_of,
+    choose,
+    drag_cutoff,
+    placed_handle,
+    press,
+    settle,
+    show,
+    slow_down,
+    study_on,
+    upload,
+    visit,
+)
 
 QUICK = {"split": {"scheme": "holdout"}, "baseline": {"epochs": 20}, "small": {"epochs": 10}}
 
@@ -41,16 +54,6 @@ def study(server, tmp_path):
     return study
 
 
-def upload(within, path):
-    within.locator('input[type="file"]').set_input_files(path)
-
-
-def show(page, server, study, name):
-    page.goto(f"{server.url}{name}?study={study.id}")
-    expect(page.get_by_role("heading", name=name.title() or "Data")).to_be_visible()
-    settle(page)
-
-
 def shows(page, **values):
     for label, value in values.items():
         expect(page.get_by_role("combobox", name=label.replace("_", " "))).to_have_value(value)
@@ -66,7 +69,7 @@ def test_a_label_file_gives_the_label_and_keeps_its_name(page, server, tmp_path,
     upload(page, tmp_path / name)
     shows(page, Label="Sex")
     press(page, "Label or test file")
-    upload(page.locator(".st-key-second-labels"), tmp_path / "labels.csv")
+    upload(page, tmp_path / "labels.csv", ".st-key-second-labels")
     shows(page, Label="Stage")
     page.reload()
     shows(page, Label="Stage")
@@ -113,6 +116,7 @@ def test_a_refused_value_leaves_the_screen_and_a_typed_one_is_trained_with(page,
     layers.press("Enter")
     expect(page.get_by_role("alert")).to_contain_text("not 9")
     expect(layers).to_have_value("1")
+    settle(page)
     page.get_by_label("Epochs", exact=True).fill("")
     width.fill("7")
     page.get_by_test_id("stMain").get_by_role("button", name="Train").click()
@@ -138,6 +142,7 @@ def test_a_typed_k_is_kept_however_the_page_is_left(page, server, study):
 
     show(page, server, study, "train")
     visit(page, "Cutoff")
+    placed_handle(page)
     typed.fill("9")
     page.go_back()
     expect(page.get_by_role("heading", name="Train")).to_be_visible()
@@ -184,7 +189,7 @@ def test_a_method_is_used_while_others_still_run(page, server, study):
     page.wait_for_timeout(1500)  # for any poll that the Methods page had still sent
     expect(page.get_by_label("Features to keep")).to_have_value(str(Study.open(study.folder).selection.k))
     while (stop := page.get_by_role("button", name="Stop")).count():
-        stop.last.dispatch_event("click")
+        stop.evaluate_all("buttons => buttons.at(-1)?.click()")
         page.wait_for_timeout(700)
 
 
@@ -228,8 +233,8 @@ def test_back_leaves_a_sample_and_a_failed_upload_leaves_no_study(page, server, 
 
     page.get_by_test_id("stSidebarHeader").hover()
     page.get_by_test_id("stSidebarCollapseButton").locator("button").click()
-    opener = page.get_by_test_id("stExpandSidebarButton").bounding_box()
-    assert page.get_by_role("heading", name="Which of").bounding_box()["y"] >= opener["y"] + opener["height"]
+    opener = box_of(page.get_by_test_id("stExpandSidebarButton"))
+    assert box_of(page.get_by_role("heading", name="Which of"))["y"] >= opener["y"] + opener["height"]
 
 
 def test_a_study_downloads_under_its_whole_name_and_names_its_label_when_imported(

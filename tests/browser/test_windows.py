@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from fsdash import Study
 from fsdash.study import steps
-from tests.browser.harness import drag_cutoff, press, serving, settle, visit
+from tests.browser.harness import choose, drag_cutoff, press, serving, settle, study_on, upload, visit
 from tests.generated import planted
 
 PYTHON = os.environ.get("FSDASH_WINDOWS_PYTHON")
@@ -25,9 +25,9 @@ def test_a_study_is_stopped_finished_read_another_way_and_deleted(page, tmp_path
     frame.to_csv(tmp_path / "données.csv", index=False)
     with serving(tmp_path / "home", command=(*WINE, PYTHON, "-m", "fsdash")) as server:
         page.goto(server.url)
-        page.locator('input[type="file"]').set_input_files(tmp_path / "données.csv")
+        upload(page, tmp_path / "données.csv")
         expect(page.locator(".fs-finding")).to_contain_text("3,000 rows")
-        study = Study.open(server.home / "studies" / page.url.split("study=")[1][:16])
+        study = study_on(page, server)
 
         study.configure(baseline={"epochs": 100_000, "early_stopping": False})
         press(page, "Train the baseline")
@@ -50,8 +50,7 @@ def test_a_study_is_stopped_finished_read_another_way_and_deleted(page, tmp_path
         # Going back to the first label gives a matrix that the workers still have open.
         visit(page, "Data")
         for label, first_class in (("site", "north"), ("label", "0")):
-            page.get_by_role("combobox", name="Label").click()
-            page.get_by_role("option", name=label, exact=True).click()
+            choose(page, "Label", label)
             settle(page)
             expect(page.locator(".fs-error")).to_have_count(0, timeout=1000)
             assert Study.open(study.folder).result(steps.LOAD) is not None
