@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from fsdash.data.chunks import spans
-from fsdash.data.matrix import ALL, Matrix, Places, canonical, cells, is_sparse, read_only
+from fsdash.data.matrix import ALL, Matrix, Places, canonical, cells, is_sparse, read_only, with_values
 from fsdash.errors import InputError
 from fsdash.targets.scoring import RESAMPLES, Scorer
 from fsdash.targets.table import TARGETS
@@ -61,7 +61,8 @@ class Dataset:
     # Column -> the numbers that were read as missing values. An empty list: the user keeps them all.
     missing_codes: dict[str, list[float]] = field(default_factory=dict)
     unlogged_names: list[str] = field(default_factory=list)  # logged features that lost digits by it
-    unlogged: np.ndarray | None = None  # their values in the source, one row a feature
+    # Their values in the source, one row a feature. Beside a sparse matrix, one for each value that it stores.
+    unlogged: np.ndarray | None = None
 
     def __post_init__(self) -> None:
         X = self.X if self.is_sparse else np.asanyarray(self.X)
@@ -69,8 +70,7 @@ class Dataset:
         object.__setattr__(self, "X", canonical(X, dtype) if self.is_sparse else X.astype(dtype, copy=False))
         object.__setattr__(self, "y", self.target.checked(self.y, self.label))
         for name, array in self.arrays().items():
-            if not is_sparse(array):
-                object.__setattr__(self, name, read_only(array))
+            object.__setattr__(self, name, read_only(array))
         self._validate()
 
     def _validate(self) -> None:
@@ -141,11 +141,15 @@ class Dataset:
 
     def source_values(self, features: Sequence[int] | np.ndarray) -> list[np.ndarray]:
         """These features' values before any logarithm, from one pass over the matrix."""
-        columns = np.empty((len(features), self.n_rows), dtype=self.X.dtype)
+        X, logged, kept = self.X, set(self.logged), {}
+        if self.unlogged is not None and self.is_sparse:
+            X, logged = with_values(X, self.unlogged), set()
+        elif self.unlogged is not None:
+            kept = dict(zip(self.unlogged_names, self.unlogged, strict=True))
+        columns = np.empty((len(features), self.n_rows), dtype=X.dtype)
         for span in spans(self.n_rows, len(features)):
-            columns[:, span] = self.cells(span, features).T
-        names, logged = [self.feature_names[feature] for feature in features], set(self.logged)
-        kept = dict(zip(self.unlogged_names, () if self.unlogged is None else self.unlogged, strict=True))
+            columns[:, span] = cells(X, span, features).T
+        names = [self.feature_names[feature] for feature in features]
         return [
             kept[name] if name in kept else undo_logarithm(values) if name in logged else values
             for name, values in zip(names, columns, strict=True)

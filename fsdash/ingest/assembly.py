@@ -6,6 +6,7 @@ import numpy as np
 
 from fsdash.data.chunks import spans
 from fsdash.data.dataset import Dataset, undo_logarithm
+from fsdash.data.matrix import Matrix, is_sparse
 from fsdash.errors import InputError
 from fsdash.ingest.columns.classes import group_cells
 from fsdash.ingest.columns.roles import CHOSEN, FEATURES
@@ -38,6 +39,11 @@ def build_dataset(reading: Interpretation, name: str, missing_codes: Codes) -> D
     image, by_row = image_map(columns, features), _by_row(reading)
     X, categories = table.exact_matrix(reading.rows, features), {}
     for place in np.flatnonzero(np.isin(features, columns.having("category"))):
+        if is_sparse(X):
+            raise InputError(
+                f"A large sparse matrix cannot have a categorical feature, such as {names[place]!r}. Set it "
+                "aside, or give it another role."
+            )
         codes, categories[names[place]] = columns.levels(int(features[place]))
         X[:, place] = np.where(codes < 0, np.nan, codes)[reading.rows]
     logged = np.flatnonzero(np.isin(features, reading.skewed if reading.options.log else []))
@@ -69,18 +75,29 @@ def build_dataset(reading: Interpretation, name: str, missing_codes: Codes) -> D
     )
 
 
-def _log(X: np.ndarray, columns: np.ndarray, names: list[str]) -> dict[str, Any]:
+def _log(X: Matrix, columns: np.ndarray, names: list[str]) -> dict[str, Any]:
     """Takes these columns' logarithms in place. For exports, it keeps the values that this would round."""
+    logged = [names[place] for place in columns]
+    if is_sparse(X):
+        values = X.data.copy()
+        take_logarithms(X, columns)
+        changed = ((values[span], X.data[span]) for span in spans(X.nnz, 1))
+        lost = any((_are_lost(old, new) & (old != new)).any() for old, new in changed)
+        return {"logged": logged, "unlogged": values if lost else None}
     before, rounded = X.T[columns], np.zeros(len(columns), dtype=bool)
     take_logarithms(X, columns)
     for span in spans(len(columns), len(X)):
-        wanted, found = same_type(before[span], undo_logarithm(X[:, columns[span]].T))
-        rounded[span] = ((found != wanted) & ~np.isnan(wanted)).any(axis=1)
+        rounded[span] = _are_lost(before[span], X[:, columns[span]].T).any(axis=1)
     return {
-        "logged": [names[place] for place in columns],
+        "logged": logged,
         "unlogged_names": [names[place] for place in columns[rounded]],
         "unlogged": narrowed(before[rounded]) if rounded.any() else None,
     }
+
+
+def _are_lost(values: np.ndarray, logarithms: np.ndarray) -> np.ndarray:
+    wanted, found = same_type(values, undo_logarithm(logarithms))
+    return (found != wanted) & ~np.isnan(wanted)
 
 
 def _by_row(reading: Interpretation) -> dict[str, Any]:

@@ -9,9 +9,12 @@ from sklearn.utils import check_array, check_consistent_length, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
 from fsdash.data.dataset import Dataset
+from fsdash.data.matrix import Matrix, with_values
 from fsdash.errors import InputError
 from fsdash.ingest.columns.label_kind import propose_kind
+from fsdash.ingest.limits import check_sparse
 from fsdash.ingest.table.cells import as_numbers
+from fsdash.ingest.table.table import compact
 from fsdash.targets.table import TARGETS
 
 _MOST_LEVELS = 100  # each is a network input, so a column of ids must not get one a row
@@ -19,7 +22,7 @@ _OFFSET_RATIO = 1_000  # of a column's size to its range, past which float32 wou
 
 
 def dataset_of(X: Any, y: Any, groups: Any, target: str, estimator: Any) -> Dataset:
-    values, categories = _coded(X) if isinstance(X, pd.DataFrame) else (X, {})
+    values, categories = _coded(X) if isinstance(X, pd.DataFrame) and not _omits_zeros(X) else (X, {})
     values = check_array(
         values,
         "csr",
@@ -34,7 +37,7 @@ def dataset_of(X: Any, y: Any, groups: Any, target: str, estimator: Any) -> Data
     groups = None if groups is None else column_or_1d(groups).astype(str)
     check_consistent_length(values, labels, groups)
     return Dataset(
-        values.astype(np.float32).toarray() if sparse.issparse(values) else _in_float32(values),
+        _compact(values) if sparse.issparse(values) else _in_float32(values),
         labels,
         [str(column) for column in range(values.shape[1])],
         classes,
@@ -74,17 +77,28 @@ def _times_and_events(y: np.ndarray, target: str) -> np.ndarray:
     return np.column_stack([y[name] for name in fields])
 
 
+def _omits_zeros(frame: pd.DataFrame) -> bool:
+    return all(isinstance(dtype, pd.SparseDtype) and dtype.fill_value == 0 for dtype in set(frame.dtypes))
+
+
+def _compact(values: Matrix) -> Matrix:
+    check_sparse(values.shape[0], values.shape[1], values.nnz, held=values.nnz)
+    is_single = values.dtype == np.float32
+    return compact(with_values(values, values.data if is_single else _clipped(values.data)))
+
+
 def _in_float32(values: np.ndarray) -> np.ndarray:
     """Only the ranking sees these, so a large offset can go, and a huge value need only stay huge."""
     if values.dtype == np.float32:
         return values
     low, high = np.fmin.reduce(values), np.fmax.reduce(values)
     offset = np.where(np.abs(low) > _OFFSET_RATIO * (high - low), low, 0)
-    result = np.empty(values.shape, dtype=np.float32)
-    largest = np.finfo(np.float32).max / 4
-    return np.clip(
-        values - offset if offset.any() else values, -largest, largest, out=result, casting="same_kind"
-    )
+    return _clipped(values - offset if offset.any() else values)
+
+
+def _clipped(values: np.ndarray) -> np.ndarray:
+    result, largest = np.empty(values.shape, dtype=np.float32), np.finfo(np.float32).max / 4
+    return np.clip(values, -largest, largest, out=result, casting="same_kind")
 
 
 def _coded(frame: pd.DataFrame) -> tuple[np.ndarray, dict[str, list[str]]]:

@@ -8,12 +8,17 @@ MAX_UNPACKED_BYTES = 32 * 10**9
 MAX_ROWS = 20_000_000
 MAX_COLUMNS = 2_000_000
 MAX_CELLS = 4 * 10**9
+MAX_STORED = 10**9  # values of a sparse matrix
+# A sparse matrix is made dense up to this many cells, or where more than this share of them is filled.
+MOST_DENSIFIED_CELLS = 2**25
+_DENSE_SHARE = 1 / 3
 # A stream does not declare its unpacked size, so one that swells past both of these is refused early.
 MAX_PACKING_RATIO = 400
 ALWAYS_UNPACKED_BYTES = 256 * 10**6
 
 # Loading holds the matrix, mostly float32, twice: as it was read, and with only the rows and columns in use.
 BYTES_A_CELL = 8
+_BYTES_A_STORED_VALUE = 24  # with its index, and converted from the file's layout
 _BYTES_A_COLUMN = 600  # its name, role and figures
 
 
@@ -33,13 +38,26 @@ def check_unpacked(size: int, packed: int) -> None:
 
 
 def check_shape(rows: int, columns: int, bytes_a_cell: int = BYTES_A_CELL) -> None:
+    _check_table(rows, columns, (rows * columns, MAX_CELLS, "cells"), rows * columns * bytes_a_cell)
+
+
+def stays_sparse(rows: int, columns: int, stored: int) -> bool:
+    return rows * columns > MOST_DENSIFIED_CELLS and stored <= _DENSE_SHARE * rows * columns
+
+
+def check_sparse(rows: int, columns: int, stored: int, held: int = 0) -> None:
+    """`held` of the stored values are in memory already."""
+    needed = stored * _BYTES_A_STORED_VALUE - held * BYTES_A_CELL
+    _check_table(rows, columns, (stored, MAX_STORED, "stored values"), needed)
+
+
+def _check_table(rows: int, columns: int, values: tuple[int, int, str], needed: int) -> None:
     shape = f"The table has about {rows:,} rows and {columns:,} columns"
     way_out = "Save a sample of its rows, or fewer columns."
-    sizes = (rows, MAX_ROWS, "rows"), (columns, MAX_COLUMNS, "columns"), (rows * columns, MAX_CELLS, "cells")
-    for size, limit, what in sizes:
+    for size, limit, what in (rows, MAX_ROWS, "rows"), (columns, MAX_COLUMNS, "columns"), values:
         if size > limit:
             raise InputError(f"{shape}, over the limit of {limit:,} {what}. {way_out}")
-    check_memory(columns * (rows * bytes_a_cell + _BYTES_A_COLUMN), shape)
+    check_memory(needed + columns * _BYTES_A_COLUMN, shape)
 
 
 def check_memory(needed: int, what: str) -> None:

@@ -12,7 +12,7 @@ from fsdash.data.samples import PREFIX
 from fsdash.errors import InputError
 from fsdash.ingest.assembly import build_dataset
 from fsdash.ingest.interpretation import Interpretation, noting
-from fsdash.ingest.joins.label_file import id_columns, join_labels, read_labels
+from fsdash.ingest.joins.label_file import id_columns, join_labels, read_labels, with_own_labels
 from fsdash.ingest.joins.second_file import append_rows, read_matching
 from fsdash.ingest.options import CHECK, LoadOptions
 from fsdash.ingest.readers.formats import TableSource, read_table
@@ -48,15 +48,16 @@ def read_source(source: TableSource, options: LoadOptions, progress: Progress) -
     problems: list[str] = []
     absent: list[str] = []
     labels, test_rows = None, 0
-    with noting(problems):
-        labels = read_labels(options, progress) if options.labels else None
-    with noting(problems):
-        table = _oriented(table, labels, options)
-    with noting(problems):
-        test_rows, absent = _add_test_file(table, options, progress.part(0.6, 0.85))
-    with noting(problems):
-        if labels is not None:
-            join_labels(table, labels, options, progress)
+    with with_own_labels(table, options) as options:
+        with noting(problems):
+            labels = read_labels(options, progress) if options.labels else None
+        with noting(problems):
+            table = _oriented(table, labels, options)
+        with noting(problems):
+            test_rows, absent = _add_test_file(table, options, progress.part(0.6, 0.85))
+        with noting(problems):
+            if labels is not None:
+                join_labels(table, labels, options, progress)
     progress.update(0.85, "Looking at the columns")
     clear_infinities(table)
     note_huge_values(table)
@@ -66,7 +67,8 @@ def read_source(source: TableSource, options: LoadOptions, progress: Progress) -
     if len(table.notes) > notes:  # cells have changed, and with them perhaps the roles
         del problems[earlier:]
         reading = Interpretation(table, options, test_rows, problems)
-    if lacking := sorted(set(absent) & {table.names[column] for column in reading.features}):
+    needed = [*reading.features, *filter(table.only_counts, reading.columns.holder.values())]
+    if lacking := sorted(set(absent) & {table.names[column] for column in needed}):
         problems.append(
             f"The test file lacks {counted(len(lacking), 'column')}: {listing(lacking)}. Add them, or set "
             "them aside."
@@ -87,6 +89,7 @@ def _clear_missing_values(reading: Interpretation) -> Codes:
     free = np.array([name not in chosen and name not in table.nominal for name in table.names])
     clear_error_texts(table, np.flatnonzero(free & profile.text), rows)
     numeric = np.intersect1d(columns.having("number"), np.flatnonzero(free))
+    numeric = numeric[numeric >= table.width] if table.is_sparse else numeric  # see `Table.only_counts`
     if reading.labels is not None and not reading.labels.class_names:  # a class may be called 99
         numeric = np.append(numeric, columns.holder["label"])
     codes = find_codes(table, numeric, rows, np.stack([profile.low, profile.high])[:, numeric])

@@ -13,7 +13,7 @@ from fsdash.ingest.columns.labels import new_survival
 from fsdash.ingest.columns.profile import profile_columns
 from fsdash.ingest.columns.roles import coded_as
 from fsdash.ingest.columns.structure import take_logarithms
-from fsdash.ingest.joins.label_file import join_labels, read_labels
+from fsdash.ingest.joins.label_file import join_labels, read_labels, with_own_labels
 from fsdash.ingest.joins.second_file import number_around, read_matching
 from fsdash.ingest.names import hint
 from fsdash.ingest.options import LoadOptions
@@ -41,8 +41,9 @@ def read_new_rows(
     table = read_matching(source, options, like.feature_names, progress)
     if not table.named:
         _check_numbering(table, like)
-    if options.labels:
-        join_labels(table, read_labels(options, progress), options, progress)
+    with with_own_labels(table, options) as options:
+        if options.labels:
+            join_labels(table, read_labels(options, progress), options, progress)
     read_values_like(table, like)
     ids, label = _row_ids(table, like), _label_column(table, options, like)
     labels = _classes(table, label, options, like) if label is not None and like.class_names else None

@@ -21,13 +21,15 @@ from fsdash.study.steps import Step
 from fsdash.study.storage.dataset_checks import check_dataset
 from fsdash.study.storage.file_checks import check_matrix_file, check_tree_file
 from fsdash.study.storage.record import RECORD_FILE, Record, write_record
-from fsdash.study.storage.store import Store, read_tree, write_tree, writing
+from fsdash.study.storage.store import DATA_SUFFIXES, Store, read_tree, write_tree, writing
 from fsdash.study.study import Study
 from fsdash.validation import require, validated
 
 SUFFIX = ".fsdash"
 _KEY = "[0-9a-f]{24}"
-_MEMBER = re.compile(rf"study\.json|data/{_KEY}\.np[yz]|results/[a-z_]+-{_KEY}(-[0-9a-f]{{8}})?\.npz")
+_MEMBER = re.compile(
+    rf"study\.json|data/{_KEY}\.(np[yz]|columns)|results/[a-z_]+-{_KEY}(-[0-9a-f]{{8}})?\.npz"
+)
 _LARGEST_RECORD_BYTES = 16 << 20
 _LARGEST_DEFLATED_BYTES = 100 << 20  # measurements barely shrink, so packing more is time lost
 _LONGEST_NAME = 200
@@ -41,7 +43,7 @@ _DAMAGE = (
 def write_archive(study: Study, file: IO[bytes]) -> None:
     """The data in use and the results that the pages show. No path, and no column that was set aside."""
     store, loaded = study.store, replace(study.run(steps.LOAD), summary={})
-    paths = [store.data_path(str(loaded.dataset), suffix) for suffix in (".npy", ".npz")]
+    paths = [store.data_path(str(loaded.dataset), suffix) for suffix in DATA_SUFFIXES]
     paths += [store.result_path(name) for name in {each.name_of(step) for each, step in _results(study)}]
     with zipfile.ZipFile(file, "w", strict_timestamps=False) as archive, TemporaryDirectory() as aside:
         archive.writestr(RECORD_FILE, json.dumps(_portable(study.record).to_dict(), indent=1))
@@ -142,8 +144,9 @@ def _adopt(sent: Snapshot, folder: Path) -> None:
     study = Snapshot(folder, record).variant(device="cpu" if record.settings.device == "cpu" else "auto")
     key, store = digest("imported", loaded.dataset), study.store
     store.create()
-    for suffix in (".npy", ".npz"):
-        shutil.copyfile(sent.store.data_path(str(loaded.dataset), suffix), store.data_path(key, suffix))
+    for suffix in DATA_SUFFIXES:
+        if (path := sent.store.data_path(str(loaded.dataset), suffix)).exists():
+            shutil.copyfile(path, store.data_path(key, suffix))
     store.write(
         study.name_of(steps.LOAD), Loaded(key, digest("imported", loaded.content), None, {}, loaded.file_hash)
     )
@@ -179,4 +182,4 @@ def _record(archive: zipfile.ZipFile) -> dict[str, Any]:
 def _extract(archive: zipfile.ZipFile, member: str, path: Path) -> None:
     with archive.open(member) as source, writing(path) as target:
         shutil.copyfileobj(source, target)
-    (check_matrix_file if path.suffix == ".npy" else check_tree_file)(path)
+    (check_tree_file if path.suffix == ".npz" else check_matrix_file)(path)

@@ -181,7 +181,7 @@ def _cautions(study: Study, predictor: Predictor, rows: NewRows) -> list[str]:
         notes.append(f"{CHECK}there is no value at all in {counted(blank, 'row')}, predicted by guess.")
     train = sample_rows(dataset.strata, study.split.train, _MOST_COMPARED_ROWS, 0)
     known, new = (
-        dataset.X[np.ix_(train, np.array(predictor.features, dtype=int))].T,
+        dataset.cells(train, predictor.features).T,
         rows.X[:_MOST_COMPARED_ROWS].T,
     )
     columns = zip(_names(predictor, dataset), new, known, strict=True)

@@ -8,6 +8,7 @@ from typing import Any
 
 from fsdash.data.samples import PREFIX as SAMPLE_PREFIX
 from fsdash.errors import InputError
+from fsdash.ingest.companions import companions, is_named_as_market
 from fsdash.ingest.options import LoadOptions
 
 # The options that stop making sense with another label.
@@ -95,6 +96,7 @@ def stamp(path: str | None) -> list[int] | None:
     if path is None or path.startswith(SAMPLE_PREFIX):
         return None
     files = [Path(path), *(Path(path).rglob("*") if Path(path).is_dir() else ())]
+    files += companions(files[0]).values() if is_named_as_market(files[0]) and files[0].is_file() else ()
     states = [file.stat() for file in files if file.exists()]
     return [
         len(states),

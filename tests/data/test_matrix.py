@@ -5,6 +5,7 @@ import pytest
 from scipy import sparse
 
 from fsdash.data.dataset import Dataset
+from fsdash.data.matrix import cells
 from fsdash.study.storage.store import Store
 
 PLACES = [slice(None), slice(1, 3), np.array([4, 0, 0, 2]), [3], [], (1, 2)]
@@ -48,3 +49,11 @@ def test_a_sparse_data_set_comes_back_from_the_store(dense, tmp_path):
     stored = store.read_dataset(store.write_dataset(dataset))
     assert stored.is_sparse and stored.hash == dataset.hash
     np.testing.assert_array_equal(stored.cells(), dense.X)
+
+
+def test_a_few_columns_of_long_rows_are_found_by_search():
+    X = sparse.random_array((40, 2000), density=0.3, rng=0).toarray()
+    X[[0, 7, 39]] = 0
+    for columns in ([0], [1999, 3, 3], slice(5, 7)):
+        np.testing.assert_array_equal(cells(sparse.csr_array(X), columns=columns), X[:, columns], strict=True)
+    np.testing.assert_array_equal(cells(sparse.csr_array(X), [8, 7, 2], [4]), X[[8, 7, 2], 4:5])

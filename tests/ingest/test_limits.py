@@ -30,7 +30,7 @@ def huge_npz(path):
 
 def huge_sparse_npz(path):
     with path.open("wb") as file:
-        sparse.save_npz(file, sparse.coo_array((10**6, 10**6)))
+        sparse.save_npz(file, sparse.coo_array((10**8, 10**6)))
 
 
 def huge_hdf5(path):
@@ -52,6 +52,9 @@ HUGE = {
     "hdf5": huge_hdf5,
     "workbook": huge_workbook,
     "matlab": lambda path: savemat(path, {"X": sparse.csc_array((10**9, 1000))}, appendmat=False),
+    "matrix market": lambda path: path.write_text(
+        "%%MatrixMarket matrix coordinate real general\n900000 900000 5000000000\n1 1 1\n"
+    ),
     "libsvm": lambda path: path.write_text("1 1:1\n-1 2000000000:1\n"),
 }
 

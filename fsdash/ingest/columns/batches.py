@@ -33,6 +33,7 @@ def find_batch(columns: Columns) -> int | None:
     for column in columns.looked_at:
         is_open = column not in columns.settled and columns.roles[column] in (*FEATURES, "ignored")
         words = re.sub(r"[\s_.]+", " ", names[column]).strip().lower()
+        is_open &= not columns.table.only_counts(column)
         if is_open and columns.profile.whole[column] and _NAME.fullmatch(words):
             codes, levels = columns.levels(column)
             sizes = np.bincount(codes[codes >= 0], minlength=1)

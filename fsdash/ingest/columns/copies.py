@@ -5,6 +5,7 @@ import pandas as pd
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
+from fsdash.data.matrix import Matrix, is_sparse, with_values
 from fsdash.ingest.columns.roles import FEATURES, Columns
 
 COPIES = "set of identical rows"  # stands where a group column's name would
@@ -42,8 +43,10 @@ def linked_sets(starts: np.ndarray, ends: np.ndarray, count: int) -> np.ndarray:
     return firsts(connected_components(links, directed=False)[1])
 
 
-def _bits(block: np.ndarray) -> np.ndarray:
+def _bits(block: Matrix) -> Matrix:
     """Equal for equal values: NaN and zero can each be stored in several ways."""
+    if is_sparse(block):
+        return with_values(block, _bits(block.data))
     bits = np.where(np.isnan(block), np.inf, block.astype(float) + 0.0).view(np.uint64)
     return bits ^ (bits >> np.uint64(32))  # small whole numbers differ in their high bits only
 
@@ -60,9 +63,14 @@ def copied_rows(columns: Columns, first: np.ndarray, y: np.ndarray) -> np.ndarra
         return None
     # A few yes-or-no columns repeat by themselves.
     features, distinct = columns.having(*FEATURES), columns.rows[~copy]
-    some = columns.sample(distinct[:: -(-len(distinct) // _SAMPLED_ROWS)], features, _SAMPLED_COLUMNS)
-    chance = np.prod([_chance_of_a_match(cells) for cells in some.T]) * len(distinct) ** 2 / 2
-    return first if copy.sum() > _TIMES_CHANCE * chance else None
+    rows, table = distinct[:: -(-len(distinct) // _SAMPLED_ROWS)], columns.table
+    chance = np.prod(
+        [_chance_of_a_match(cells) for cells in columns.sample(rows, features, _SAMPLED_COLUMNS).T]
+    )
+    if table.is_sparse:  # the sampled columns may be all but empty
+        filled = np.bincount(table.numbers[rows].indices, minlength=len(table.names))[features] / len(rows)
+        chance = min(chance, np.prod(filled**2 + (1 - filled) ** 2))
+    return first if copy.sum() > _TIMES_CHANCE * chance * len(distinct) ** 2 / 2 else None
 
 
 def _chance_of_a_match(cells: np.ndarray) -> float:

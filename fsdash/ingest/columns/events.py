@@ -46,7 +46,8 @@ def survival_pairs(table: Table, taken: Collection[int] = (), label: int | None 
 
     Beside another `label`, columns with names as common as "months" and "status" are features.
     """
-    words = {c: name_words(table.names[c]) for c in table.near_the_edges() if c not in taken}
+    near = (c for c in table.near_the_edges() if c not in taken and not table.only_counts(c))
+    words = {c: name_words(table.names[c]) for c in near}
     times = [c for c in words if _TIME.fullmatch(words[c]) or _NAMES_ITS_EVENT.fullmatch(words[c])]
     times = [time for time in times if _holds_durations(table, time)]
     events = event_columns(table, words) if times else []

@@ -8,6 +8,7 @@ from fsdash.ingest.columns.profile import separating_columns
 from fsdash.ingest.columns.roles import FEATURES, Columns
 from fsdash.ingest.names import hint
 from fsdash.ingest.options import CHECK
+from fsdash.ingest.table.blocks import count_cells
 from fsdash.ingest.table.cells import is_missing_among_numbers
 from fsdash.targets.table import TARGETS
 from fsdash.wording import counted, listing
@@ -49,6 +50,7 @@ def flag_features(columns: Columns, labels: Labels | None) -> list[str]:
         )
     features = columns.having(*FEATURES)
     near = features[(features < 50) | (features >= table.width - 50)].tolist()
+    near = [column for column in near if not table.only_counts(column)]
     if named := [
         column for column in near if hint(table.names[column]) == "label" and len(table.names[column]) > 1
     ]:
@@ -74,7 +76,7 @@ def _missing_with_label(columns: Columns, labels: Labels) -> list[str]:
     missing = np.zeros((len(members), len(tested)))
     for counts, some in zip(missing, members, strict=True):
         for block in table.row_blocks(some):
-            counts[: len(numbers)] += np.isnan(block).sum(axis=0)[numbers]
+            counts[: len(numbers)] += count_cells(block, np.isnan)[numbers]
         counts[len(numbers) :] = [(levels[column][0][some] < 0).sum() for column in words]
     share = missing.sum(axis=0) / len(rows)
     expected = np.outer([len(some) for some in members], share)

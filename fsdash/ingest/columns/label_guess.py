@@ -49,7 +49,11 @@ def guess_label(
     # In a wide table of word counts, "class" and "status" are words like any other.
     near = [c for c in range(len(table.names)) if c < 20 or c > last - 50 or wordy[c] or table.width < 200]
     # A column that the file sets aside, such as another tool's bookkeeping, needs the name of a label.
-    near = [c for c in near if c not in taken and _may_be_the_label(table, table.names[c])]
+    near = [
+        c
+        for c in near
+        if c not in taken and not table.only_counts(c) and _may_be_the_label(table, table.names[c])
+    ]
     hints = {c: hint(table.names[c]) for c in reversed(near) if not (kind == "number" and wordy[c])}
     if "x" in map(str.lower, table.names):
         hints |= {column: None for column in hints if table.names[column].lower() == "y" and column < last}

@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 
+from fsdash.data.matrix import cells
 from fsdash.ingest.columns.profile import Profile
 from fsdash.ingest.names import hint
 from fsdash.ingest.table.table import Table
@@ -48,7 +49,8 @@ def copies_of_amount(table: Table, rows: np.ndarray, y: np.ndarray) -> dict[int,
     ups, downs = np.zeros((2, len(table.names)))
     previous = np.full(len(table.names), np.nan)
     for block in table.row_blocks(rows[order]):
-        for row in block:
+        for place in range(block.shape[0]):
+            row = cells(block, slice(place, place + 1))[0]
             ups, downs = ups + (row > previous), downs + (row < previous)
             previous = np.where(np.isnan(row), previous, row)
     enough = np.clip(0.8 * (len(np.unique(amount[order])) - 1), 2, 15)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fsdash.ingest.table.blocks import any_cell, count_cells, widen_range
 from fsdash.ingest.table.cells import are_codes
 from fsdash.ingest.table.table import Table
 
@@ -23,14 +24,12 @@ class Profile:
 def profile_columns(table: Table, rows: np.ndarray) -> Profile:
     width = len(table.names)
     blanks, whole = np.zeros(width, dtype=np.int64), np.ones(width, dtype=bool)
-    low, high = np.full((2, width), np.nan, dtype=np.float32)
+    ends = np.full((2, width), np.nan, dtype=np.float32)
     for block in table.row_blocks(rows):
-        missing = np.isnan(block)
-        if missing.any():
-            blanks += missing.sum(axis=0)
-        low, high = np.fmin(low, np.fmin.reduce(block)), np.fmax(high, np.fmax.reduce(block))
-        whole &= ((block == np.rint(block)) | missing).all(axis=0)
-    numbers = len(rows) - blanks
+        blanks += count_cells(block, np.isnan)
+        ends = widen_range(ends, block)
+        whole &= ~any_cell(block, lambda values: values > np.floor(values))
+    numbers, (low, high) = len(rows) - blanks, ends
     words = table.words.non_numbers()
     words = words if len(rows) == table.n_rows else words[rows]
     dirty = np.diff(words.indptr)
@@ -45,12 +44,15 @@ def profile_columns(table: Table, rows: np.ndarray) -> Profile:
 
 def separating_columns(table: Table, rows: np.ndarray, y: np.ndarray) -> np.ndarray:
     """One flag a column: no two classes' ranges of values overlap."""
-    ranges = []
+    width = len(table.names)
+    left, earlier = np.arange(width), np.empty((0, 2, width), dtype=np.float32)
     for code in np.unique(y):
-        low, high = np.full((2, len(table.names)), np.nan, dtype=np.float32)
+        ends = np.full((2, width), np.nan, dtype=np.float32)
         for block in table.row_blocks(rows[y == code]):
-            low, high = np.fmin(low, np.fmin.reduce(block)), np.fmax(high, np.fmax.reduce(block))
-        ranges.append((low, high))
-    # Sorting each end alone is enough: ranges are disjoint just when each start follows the previous end.
-    lows, highs = (np.sort(ends, axis=0) for ends in zip(*ranges, strict=True))
-    return np.asarray((lows[1:] > highs[:-1]).all(axis=0))
+            ends = widen_range(ends, block)
+        low, high = ends = ends[:, left]
+        apart = ((low > earlier[:, 1]) | (high < earlier[:, 0])).all(axis=0)
+        left, earlier = left[apart], np.concatenate([earlier, [ends]])[:, :, apart]
+        if not len(left):
+            break
+    return np.isin(np.arange(width), left)

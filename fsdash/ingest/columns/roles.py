@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from fsdash.data import matrix
 from fsdash.errors import InputError
 from fsdash.ingest.columns.classes import level_key, unified
 from fsdash.ingest.columns.identifiers import counter_reason, filled_down, is_serial_number
@@ -100,7 +101,10 @@ class Columns:
                 continue
             if not filled:
                 self.assign(column, "ignored", "it holds no number" if profile.dirty[column] else "empty")
-            elif reason := self._one_value(spell(table.values(column)[rows[0]]), filled):
+                continue
+            # Reading a column of a sparse matrix takes a while, and there may be a million empty ones.
+            value = profile.low[column] if table.only_counts(column) else table.values(column)[rows[0]]
+            if reason := self._one_value(spell(value), filled):
                 self.assign(column, "ignored", reason)
 
     def _one_value(self, value: str, filled: int) -> str:
@@ -118,7 +122,7 @@ class Columns:
     def sample(self, rows: np.ndarray, columns: np.ndarray, most: int | None = None) -> np.ndarray:
         """The values of these columns, or of `most` among them, with codes for a category."""
         columns = columns[:: -(-len(columns) // most)] if most and len(columns) else columns
-        values = self.table.numbers[np.ix_(rows, np.minimum(columns, self.table.width - 1))]
+        values = matrix.cells(self.table.numbers, rows, np.minimum(columns, self.table.width - 1))
         for place, column in enumerate(columns.tolist()):
             if self.roles[column] == "category":
                 values[:, place] = self.levels(column)[0][rows]
@@ -154,7 +158,7 @@ class Columns:
     def _hint(self, column: int) -> str | None:
         """Deep in a wide table, "patient" is a word's count and "ID" a gene."""
         trusted = self.profile.text[column] or self._is_near_an_edge(column)
-        return hint(self.table.names[column]) if trusted else None
+        return hint(self.table.names[column]) if trusted and not self.table.only_counts(column) else None
 
     def _worth_a_look(self) -> set[int]:
         """The rest are numbers, and get no work a column."""

@@ -7,6 +7,7 @@ from collections import Counter
 import numpy as np
 
 from fsdash.data.chunks import spans
+from fsdash.data.matrix import Matrix, is_sparse
 from fsdash.ingest.columns.roles import Columns
 
 _SAMPLE_ROWS, _SAMPLE_CELLS = 400, 500_000
@@ -80,7 +81,15 @@ def skewed_counts(columns: Columns) -> np.ndarray:
     return positive if len(positive) > 50 and len(skewed) > len(large) / 5 and len(large) > 10 else skewed
 
 
-def take_logarithms(X: np.ndarray, columns: np.ndarray) -> None:
+def take_logarithms(X: Matrix, columns: np.ndarray) -> None:
+    if is_sparse(X):
+        chosen = np.isin(np.arange(X.shape[1]), columns)
+        for span in spans(X.nnz, 1):
+            np.copyto(X.data[span], _logarithm(X.data[span]), where=chosen[X.indices[span]])
+        return
     for span in spans(len(X), len(columns)):
-        values = X[span, columns]
-        X[span, columns] = np.sign(values) * np.log1p(np.abs(values))
+        X[span, columns] = _logarithm(X[span, columns])
+
+
+def _logarithm(values: np.ndarray) -> np.ndarray:
+    return np.sign(values) * np.log1p(np.abs(values))

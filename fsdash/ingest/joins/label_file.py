@@ -1,6 +1,10 @@
 """Joins the labels of a second file to a table: by id, or by position where there are no ids."""
 
 import dataclasses
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 
@@ -17,6 +21,19 @@ from fsdash.wording import counted, listing
 
 _FROM_THE_FILE = "from the label file"
 _JOIN_BY_POSITION = "set the join option to position"
+
+
+@contextmanager
+def with_own_labels(table: Table, options: LoadOptions) -> Iterator[LoadOptions]:
+    """The options, naming the label file that came with the table unless they name another."""
+    if options.labels or table.label_file is None:
+        yield options
+        return
+    name, content = table.label_file  # it may have come in an archive, which is no longer unpacked
+    table.notes.append(f"The labels are from {name!r}.")
+    with TemporaryDirectory(prefix="fsdash-") as folder:
+        (path := Path(folder) / name).write_bytes(content)
+        yield dataclasses.replace(options, labels=str(path))
 
 
 def read_labels(options: LoadOptions, progress: Progress, header: int | None = None) -> Table:

@@ -21,7 +21,7 @@ _BETWEEN_WORDS = re.compile(
 
 
 def apply_layout(table: Table, options: LoadOptions) -> Table:
-    if not table.can_flip or table.transposed or not table.width:
+    if not table.can_flip or table.transposed or not table.width or table.is_sparse:
         return table
     first = table.words.texts[table.words.column(0)]
     names, cells = _edges(table.names), _edges(first)

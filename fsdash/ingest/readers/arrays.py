@@ -15,8 +15,7 @@ from fsdash.ingest.options import LoadOptions
 from fsdash.ingest.readers.frames import TableBuilder
 from fsdash.ingest.readers.sheets import chosen_sheet
 from fsdash.ingest.table.cells import spell
-from fsdash.ingest.table.precision import narrowed
-from fsdash.ingest.table.table import Table
+from fsdash.ingest.table.table import Table, check_size
 from fsdash.wording import listing
 
 _MATRIX = re.compile(r"(.*/)?(x|data|features?|feats?|fea|matrix|inputs?|embeddings?|images)", re.IGNORECASE)
@@ -117,7 +116,7 @@ def _labels_run_across(matrix: Any, arrays: Mapping[str, Any]) -> bool | None:
 
 def _matrix_table(matrix: Any, arrays: dict[str, Any], options: LoadOptions) -> Table:
     rows, width = matrix.shape[0], math.prod(matrix.shape[1:])
-    check_shape(rows, width, bytes_a_cell=4)
+    check_size(matrix, rows, width)
     if rows == 0 or width == 0:
         raise InputError("The matrix is empty. Save it again with its data.")
 
@@ -130,10 +129,10 @@ def _matrix_table(matrix: Any, arrays: dict[str, Any], options: LoadOptions) -> 
         (found for key in list(arrays) if _BY_COLUMN.fullmatch(key) and (found := by_column(key))), None
     )
     if sparse.issparse(matrix):
-        # The conversion to a dense array trusts the indices, and wrong ones would write outside it.
+        # Conversions trust the indices, and wrong ones would write outside their arrays.
         if hasattr(matrix, "check_format"):
             matrix.check_format()
-        table = Table.of(dense(matrix), names)
+        table = Table.of(matrix, names)
     elif matrix.dtype.kind in "biuf":
         table = Table.of(matrix.reshape(rows, width), names)
     else:
@@ -145,14 +144,6 @@ def _matrix_table(matrix: Any, arrays: dict[str, Any], options: LoadOptions) -> 
     if blocks := by_column("blocks"):
         table.blocks = dict(zip(table.names, blocks, strict=True))
     return table
-
-
-def dense(matrix: Any) -> np.ndarray:
-    """A sparse matrix's cells, without a float64 copy of them where float32 will do."""
-    matrix = sparse.csr_array(matrix)
-    values = narrowed(matrix.data)
-    check_shape(matrix.shape[0], matrix.shape[1], values.itemsize)
-    return sparse.csr_array((values, matrix.indices, matrix.indptr), shape=matrix.shape).toarray()
 
 
 def _attach_vectors(table: Table, arrays: dict[str, Any]) -> None:

@@ -1,5 +1,6 @@
 """Tells a source's format from its content, and hands it to its reader."""
 
+import codecs
 import dataclasses
 import re
 import zipfile
@@ -14,6 +15,7 @@ import pandas as pd
 
 from fsdash.data import samples
 from fsdash.errors import Cancelled, InputError
+from fsdash.ingest.companions import companions, is_named_as_market
 from fsdash.ingest.layouts.applying import apply_layout
 from fsdash.ingest.limits import check_bytes
 from fsdash.ingest.options import LoadOptions
@@ -49,7 +51,6 @@ _REFUSED = {
     b"\x80": "a Python pickle, which fsdash never opens, since it can run code",
     b"%PDF": "a PDF document",
     b"SQLite format": "a database",
-    b"%%MatrixMarket": "a Matrix Market file",
 }
 _MEDIA = {".jpg", ".jpeg", ".png", ".bmp", ".gif", ".tif", ".tiff", ".webp", ".avi", ".mp4", ".mov", ".mkv"}
 _NOT_DATA = re.compile(
@@ -100,7 +101,10 @@ def _labelled(format_name: str, table: Table) -> Table:
     return table
 
 
-def _read_path(path: Path, options: LoadOptions, progress: Progress, depth: int) -> Table:
+def _read_path(
+    path: Path, options: LoadOptions, progress: Progress, depth: int, origin: Path | None = None
+) -> Table:
+    """`origin` is the packed file that this one came from."""
     if path.is_dir():
         return _read_folder(path, options, progress, depth)
     check_bytes(path.stat().st_size)
@@ -110,12 +114,16 @@ def _read_path(path: Path, options: LoadOptions, progress: Progress, depth: int)
         raise InputError("The file is empty. Choose one that holds a table.")
     if found := _binary_format(path, start):
         return _labelled(found[0], found[1](path, options, progress))
+    if start.removeprefix(codecs.BOM_UTF8).lower().startswith(b"%%matrixmarket"):
+        from fsdash.ingest.readers.market import read_market  # scipy.io is slow to import
+
+        return _labelled("Matrix Market", read_market(path, origin or path, options, progress))
     if is_packed(start):
         if depth == _DEEPEST_PACKING:
             raise InputError("The file is an archive within archives. Unpack it yourself and open the table.")
         with TemporaryDirectory(prefix="fsdash-") as folder:
             unpacked = unpack(path, start, Path(folder), progress.part(0, 0.3))
-            return _read_path(unpacked, options, progress.part(0.3, 1), depth + 1)
+            return _read_path(unpacked, options, progress.part(0.3, 1), depth + 1, origin or path)
     for signature, what in _REFUSED.items():
         if start.startswith(signature) and (signature != b"\x80" or start[1:2] < b"\x06"):
             raise InputError(f"The file is {what}. Save the table as CSV, Parquet or NPZ.")
@@ -198,6 +206,8 @@ def _read_folder(folder: Path, options: LoadOptions, progress: Progress, depth: 
     if clips := papers.trajectory_files(files):
         return papers.read_trajectories(folder, clips, progress)
     files = [file for file in files if not _NOT_DATA.fullmatch(file.name)]
+    for matrix in filter(is_named_as_market, files.copy()):
+        files = sorted(set(files).difference(companions(matrix).values()))
     in_parts = parquet.parquet_tables(folder, files)
     whole = set(files).difference(*in_parts.values())
     tables = {file.relative_to(folder).as_posix(): [file] for file in sorted(whole)} | in_parts

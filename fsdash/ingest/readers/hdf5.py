@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from fsdash.errors import InputError
-from fsdash.ingest.limits import check_shape
+from fsdash.ingest.limits import check_sparse
 from fsdash.ingest.options import LoadOptions
 from fsdash.ingest.readers.arrays import read_arrays
 from fsdash.ingest.readers.frames import read_frame
@@ -67,17 +67,19 @@ def _shape(node: Any) -> tuple[int, ...]:
 
 
 def _values(node: h5py.Dataset) -> np.ndarray:
+    check_declared(node.shape or (), node.dtype.itemsize)
+    return _read(node)
+
+
+def _read(node: h5py.Dataset) -> np.ndarray:
     if node.external or node.is_virtual:
         raise InputError(f"{node.name!r} {_ELSEWHERE}")
-    check_declared(node.shape or (), node.dtype.itemsize)
     return np.asarray(node[()])
 
 
 def _sparse(kind: type, parts: list[h5py.Dataset], shape: tuple[int, ...]) -> Any:
-    check_shape(*shape)
-    return kind(
-        tuple(part[()] if part.size <= np.prod(shape) + max(shape) else [] for part in parts), shape=shape
-    )
+    check_sparse(shape[0], shape[1], max(part.size for part in parts))
+    return kind(tuple(map(_read, parts)), shape=shape)
 
 
 def _matlab(node: h5py.Dataset) -> np.ndarray:

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import sparse
 
 from fsdash.errors import InputError
+from fsdash.ingest.limits import check_sparse
 from fsdash.ingest.options import LoadOptions
 from fsdash.ingest.readers.arrays import read_arrays
 from fsdash.ingest.readers.numpy_files import can_pass_over, check_declared, fields_of, note_passed_over
@@ -23,8 +24,10 @@ def read_matlab(path: Path, options: LoadOptions, progress: Progress) -> Table:
         passed = [
             name for name, shape, _ in variables if has_choice and can_pass_over(name, shape, False, options)
         ]
-        for name, shape, _ in variables:
-            if name not in passed:
+        for name, shape, kind in variables:
+            if name not in passed and kind == "sparse":
+                check_sparse(max(shape), min(shape), stored=0)  # the file does not say how many
+            elif name not in passed:
                 check_declared(shape, itemsize=8)
         progress.update(0.1)
         wanted = [name for name, _, _ in variables if name not in passed]

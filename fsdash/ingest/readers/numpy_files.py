@@ -3,14 +3,14 @@
 import math
 import zipfile
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 import numpy as np
 from numpy.lib import format as npy
 from scipy import sparse
 
 from fsdash.errors import InputError
-from fsdash.ingest.limits import check_memory, check_shape
+from fsdash.ingest.limits import check_memory, check_shape, check_sparse
 from fsdash.ingest.names import hint
 from fsdash.ingest.options import LoadOptions
 from fsdash.ingest.readers.arrays import is_named_as_matrix, read_arrays
@@ -19,6 +19,18 @@ from fsdash.progress import Progress
 from fsdash.wording import listing
 
 _PICKLED = "Python objects, which fsdash never opens, since they can run code. Save text with astype(str)."
+_SPARSE_PARTS = {
+    "format",
+    "shape",
+    "data",
+    "indices",
+    "indptr",
+    "row",
+    "col",
+    "coords",
+    "offsets",
+    "_is_array",
+}
 
 
 def read_npy(path: Path, options: LoadOptions, progress: Progress) -> Table:
@@ -34,18 +46,18 @@ def read_npz(path: Path, options: LoadOptions, progress: Progress) -> Table:
     pickled = []
     with zipfile.ZipFile(path) as archive:
         members = [member for member in archive.infolist() if not member.filename.startswith("media_")]
-        for done, member in enumerate(members):
-            progress.update(done / len(members))
-            name = member.filename.removesuffix(".npy")
+        named = {member.filename.removesuffix(".npy"): member for member in members}
+        if {"shape", "data"} <= set(named) and {"format", "indptr"} & set(named):
+            parts = {name: named.pop(name) for name in _SPARSE_PARTS & set(named)}
+            arrays["X"] = _sparse_matrix(path, archive, parts)
+        for done, (name, member) in enumerate(named.items()):
+            progress.update(done / len(named))
             with archive.open(member) as file:
                 array = load_array(file, member.file_size)
             if array is None:
                 pickled.append(name)
             else:
                 arrays |= fields_of(name, array)
-    if {"format", "shape", "data"} <= set(arrays):
-        check_shape(*map(int, arrays["shape"]))
-        return read_arrays({"X": sparse.load_npz(path)}, options)
     if pickled and not any(array.ndim > 1 for array in arrays.values()):
         raise InputError(f"{listing(pickled)} in this file holds {_PICKLED}")
     table = read_arrays(arrays, options)
@@ -56,10 +68,29 @@ def read_npz(path: Path, options: LoadOptions, progress: Progress) -> Table:
     return table
 
 
-def load_array(file: IO[bytes], size: int) -> np.ndarray | None:
-    """None for a pickle. `size` is how many bytes the file has."""
+def _sparse_matrix(path: Path, archive: zipfile.ZipFile, parts: dict[str, zipfile.ZipInfo]) -> Any:
+    """As scipy's `save_npz` writes it, or as people save its three arrays and its shape."""
+    check_memory(sum(member.file_size for member in parts.values()), "The sparse matrix is large")
+    with archive.open(parts["data"]) as file:
+        stored = math.prod(_header(file)[0])
+    with np.load(path, allow_pickle=False) as arrays:
+        shape = tuple(map(int, arrays["shape"]))
+        check_sparse(max(shape), min(shape), stored)
+        if "format" in parts:
+            return fields_of("X", sparse.load_npz(path))["X"]
+        kind = sparse.csr_array if len(arrays["indptr"]) == shape[0] + 1 else sparse.csc_array
+        return kind((arrays["data"], arrays["indices"], arrays["indptr"]), shape=shape)
+
+
+def _header(file: IO[bytes]) -> tuple[tuple[int, ...], np.dtype[Any]]:
     read_header = npy.read_array_header_1_0 if npy.read_magic(file) == (1, 0) else npy.read_array_header_2_0
     shape, _, dtype = read_header(file)
+    return shape, dtype
+
+
+def load_array(file: IO[bytes], size: int) -> np.ndarray | None:
+    """None for a pickle. `size` is how many bytes the file has."""
+    shape, dtype = _header(file)
     if dtype.hasobject:
         return None
     check_declared(shape, dtype.itemsize)
@@ -93,7 +124,7 @@ def note_passed_over(table: Table, names: list[str]) -> None:
         table.notes.append(f"Not read, being too large or of complex numbers: {listing(names)}.")
 
 
-def fields_of(name: str, array: np.ndarray) -> dict[str, np.ndarray]:
+def fields_of(name: str, array: Any) -> dict[str, Any]:
     """A record array is one array a field."""
     if array.dtype.kind == "c":
         raise InputError(f"{name!r} holds complex numbers. Save their magnitudes, or both parts as columns.")

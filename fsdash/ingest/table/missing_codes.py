@@ -6,7 +6,6 @@ from functools import cache
 
 import numpy as np
 
-from fsdash.data.chunks import spans
 from fsdash.data.dataset import Dataset
 from fsdash.ingest.options import CHECK
 from fsdash.ingest.table.cells import spell
@@ -108,10 +107,9 @@ def clear_codes(table: Table, codes: Codes, known: Callable[[str], np.ndarray | 
     column is a code in any other from whose values it lies apart, even if only a test row has it there.
     """
     long = sorted({code for own in codes.values() for code in own if abs(code) >= 99})
-    held = np.zeros(table.width, dtype=bool)
     with np.errstate(over="ignore"):
-        for span in spans(*table.numbers.shape) if long else ():
-            held |= np.isin(table.numbers[span], np.array(long, dtype=table.numbers.dtype)).any(axis=0)
+        stored = np.array(long, dtype=table.numbers.dtype)
+    held = table.columns_with(lambda values: np.isin(values, stored)) if long else np.zeros(table.width, bool)
     cleared, names = [], []
     for column, name in enumerate(table.names):
         if not (name in codes or (column < table.width and held[column])) or (seen := known(name)) is None:
@@ -145,7 +143,7 @@ def read_values_like(table: Table, like: Dataset) -> None:
     )
 
     def known(name: str) -> np.ndarray | None:
-        if name in numeric and like.missing_codes.get(name) != []:
+        if name in numeric and like.missing_codes.get(name) != [] and not like.is_sparse:
             return widened(like.source_values([numeric[name]])[0])
         return np.empty(0) if name == like.label else None
 

@@ -7,9 +7,8 @@ from collections.abc import Collection
 import numpy as np
 
 from fsdash.errors import InputError
-from fsdash.ingest.limits import check_shape
 from fsdash.ingest.names import hint
-from fsdash.ingest.table.table import Table
+from fsdash.ingest.table.table import Table, check_size
 from fsdash.ingest.table.tidy import SUMMARY
 from fsdash.wording import counted, listing
 
@@ -102,6 +101,8 @@ def _header_holds_labels(table: Table, column: int, headers: list[str]) -> bool:
 
 def name_column(table: Table) -> int | None:
     """The column that names each row: of a gene's description and its accession, the accession."""
+    if table.is_sparse:
+        return None
     best, words = None, table.words.word_counts()
     for column in [*range(min(table.width, 5)), table.width - 1]:
         if column >= 5 and best is not None:
@@ -117,6 +118,8 @@ def name_column(table: Table) -> int | None:
 
 def sample_columns(table: Table, names_at: int | None) -> np.ndarray:
     """The columns that are samples once the table is turned, and not descriptions of its features."""
+    if table.is_sparse:
+        return np.arange(table.width)
     others = np.arange(table.width) != names_at
     numeric = table.words.word_counts()[: table.width] < 0.9 * table.n_rows
     numeric &= ~np.isnan(table.numbers).all(axis=0)
@@ -133,7 +136,7 @@ def flip(table: Table, column: int | None = None, samples: np.ndarray | None = N
     if not len(samples):
         raise InputError("The table has no column of values to turn into a row. Do not flip it.")
     _drop_total(table, column, samples)
-    check_shape(len(samples), table.n_rows, table.numbers.itemsize)
+    check_size(table.numbers, len(samples), table.n_rows)
     words = table.words.recoded(table.words.codes[:, samples].T)
     turned = Table.of(table.numbers.T[samples], None if column is None else list(table.cells(column)), words)
     turned = dataclasses.replace(

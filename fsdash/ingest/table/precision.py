@@ -3,6 +3,7 @@
 import numpy as np
 
 from fsdash.data.chunks import spans
+from fsdash.data.matrix import Matrix, is_sparse, with_values
 
 # For each exponent of a float32, ten to the power of the decimal places that it tells apart.
 _SCALES = np.array([float(f"1e{int(np.floor((150 - exponent) * np.log10(2)))}") for exponent in range(256)])
@@ -17,8 +18,10 @@ def decimals(values: np.ndarray) -> np.ndarray:
     return rounded
 
 
-def widened(values: np.ndarray) -> np.ndarray:
+def widened(values: Matrix) -> Matrix:
     """As float64, with the digits that the file has."""
+    if is_sparse(values):
+        return with_values(values, widened(values.data))
     if values.dtype != np.float32:
         return np.asarray(values, dtype=np.float64)
     wide = np.empty(values.shape)
@@ -29,8 +32,10 @@ def widened(values: np.ndarray) -> np.ndarray:
     return wide
 
 
-def narrowed(values: np.ndarray) -> np.ndarray:
+def narrowed(values: Matrix) -> Matrix:
     """As float32 if `widened` gives the same values back, else as float64."""
+    if is_sparse(values):
+        return with_values(values, narrowed(values.data))
     if np.can_cast(values.dtype, np.float32):
         return np.asarray(values, dtype=np.float32)
     if values.ndim == 2 and values.flags.f_contiguous and not values.flags.c_contiguous:
@@ -45,5 +50,5 @@ def narrowed(values: np.ndarray) -> np.ndarray:
     return narrow
 
 
-def same_type(first: np.ndarray, second: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def same_type(first: Matrix, second: Matrix) -> tuple[Matrix, Matrix]:
     return (first, second) if first.dtype == second.dtype else (widened(first), widened(second))

@@ -6,11 +6,15 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from fsdash.data.chunks import spans
+from fsdash.data.matrix import ALL, Matrix, Places, canonical, cells, is_sparse
 from fsdash.errors import InputError
+from fsdash.ingest.limits import check_shape, check_sparse, stays_sparse
 from fsdash.ingest.names import distinct, numbered
 from fsdash.ingest.options import LoadOptions
+from fsdash.ingest.table.blocks import CellTest, any_cell
 from fsdash.ingest.table.cells import spell
 from fsdash.ingest.table.precision import narrowed, widened
 from fsdash.ingest.table.text_cells import TextCells, parse_cells
@@ -25,7 +29,7 @@ class Table:
     """The main matrix comes first. Annotations, such as a container's labels, are the columns after it."""
 
     names: list[str]
-    numbers: np.ndarray  # the main matrix, as `narrowed` gives it, with NaN for a missing value or a word
+    numbers: Matrix  # the main matrix, as `compact` gives it, with NaN for a missing value or a word
     words: TextCells  # covers the annotations too
     annotations: np.ndarray  # their float64 numbers, kept apart so that attaching one copies no matrix
     format: str = ""
@@ -44,14 +48,15 @@ class Table:
     free_form: bool = False  # people lay it out themselves, so it may hold rows of units or totals
     omits_zeros: bool = False  # a column that the file does not mention is all zeros
     lost_labels: str = ""  # why the labels that the file has cannot be used
+    label_file: tuple[str, bytes] | None = None  # the name and content of one that came with the file
     preamble: list[str] = field(default_factory=list)  # a text file's first lines, where tools sign it
     sheets: list[str] = field(default_factory=list)
     sheet: str | None = None
     notes: list[str] = field(default_factory=list)
 
     @classmethod
-    def of(cls, numbers: np.ndarray, names: list[str] | None = None, words: TextCells | None = None) -> Self:
-        numbers = narrowed(numbers)
+    def of(cls, numbers: Matrix, names: list[str] | None = None, words: TextCells | None = None) -> Self:
+        numbers = compact(numbers)
         rows, width = numbers.shape
         return cls(
             [numbered(position) for position in range(width)] if names is None else distinct(names),
@@ -69,6 +74,14 @@ class Table:
     def width(self) -> int:
         """Of the main matrix."""
         return self.numbers.shape[1]
+
+    @property
+    def is_sparse(self) -> bool:
+        return is_sparse(self.numbers)
+
+    def only_counts(self, column: int) -> bool:
+        """In a large sparse matrix "time" and "class" are words or genes like any other, and 99 is a count."""
+        return column < self.width and self.is_sparse
 
     def near_the_edges(self) -> list[int]:
         """The columns where a wide table keeps its labels and ids."""
@@ -97,7 +110,7 @@ class Table:
 
     def cells(self, column: int, rows: np.ndarray | slice = slice(None)) -> np.ndarray:
         """A column as text objects, with "" for a missing value."""
-        codes, stored = self.words.column(column)[rows], self._stored(column)[rows]
+        codes, stored = self.words.column(column)[rows], self._stored(column, rows)
         texts = self.words.texts[codes]
         unspelled = (codes == 0) & ~np.isnan(stored)
         if unspelled.any():
@@ -105,20 +118,39 @@ class Table:
             texts[unspelled] = np.array([spell(value) for value in uniques], dtype=object)[index]
         return texts
 
-    def _stored(self, column: int) -> np.ndarray:
-        return self.numbers[:, column] if column < self.width else self.annotations[:, column - self.width]
+    def _stored(self, column: int, rows: Places = ALL) -> np.ndarray:
+        part, place = self._place(column)
+        return cells(part, rows, slice(place, place + 1))[:, 0]
 
-    def row_blocks(self, rows: np.ndarray) -> Iterator[np.ndarray]:
-        """The numbers of all columns in these rows, a few megabytes at a time."""
-        for span in spans(len(rows), len(self.names)):
+    def _place(self, column: int) -> tuple[Matrix, int]:
+        return (self.numbers, column) if column < self.width else (self.annotations, column - self.width)
+
+    def row_blocks(self, rows: np.ndarray) -> Iterator[Matrix]:
+        """The numbers of all columns in these rows, a few megabytes at a time. Sparse if the table is."""
+        held = (
+            self.numbers.nnz // self.n_rows + self.annotations.shape[1] if self.is_sparse else len(self.names)
+        )
+        for span in spans(len(rows), held):
             some = rows[span]
             block = self.numbers[some]
             with np.errstate(over="ignore"):
                 beside = self.annotations[some].astype(block.dtype)
-            yield np.hstack([block, beside]) if beside.size else block
+            yield _side_by_side(block, beside)
+
+    def columns_with(self, test: CellTest) -> np.ndarray:
+        """One flag for each column of the main matrix: whether a cell passes the test."""
+        found = np.zeros(len(self.names), dtype=bool)
+        for block in self.row_blocks(np.arange(self.n_rows)):
+            found |= any_cell(block, test)
+        return found[: self.width]
 
     def matrix(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """These cells' numbers. Asked for the whole main matrix, it returns that and not a copy."""
+        if self.is_sparse:
+            check_shape(len(rows), len(columns), self.numbers.dtype.itemsize)
+            result, beside = cells(self.numbers, rows, columns.clip(0, self.width - 1)), columns >= self.width
+            result[:, beside] = self.annotations[np.ix_(rows, columns[beside] - self.width)]
+            return result
         if len(rows) == self.n_rows and np.array_equal(columns, np.arange(self.width)):
             return np.ascontiguousarray(self.numbers)
         result, start = np.empty((len(rows), len(columns)), dtype=self.numbers.dtype), 0
@@ -127,9 +159,14 @@ class Table:
             start += len(block)
         return result
 
-    def exact_matrix(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-        """As `matrix`, in the narrowest type that keeps every digit, also of the annotations."""
-        X, beside = self.matrix(rows, columns), np.flatnonzero(columns >= self.width)
+    def exact_matrix(self, rows: np.ndarray, columns: np.ndarray) -> Matrix:
+        """As `matrix`, but `compact`, and with every digit of the annotations too."""
+        beside = np.flatnonzero(columns >= self.width)
+        if self.is_sparse:
+            X = self.numbers if len(rows) == self.n_rows else self.numbers[rows]
+            X = _side_by_side(widened(X), self.annotations[rows]) if len(beside) else X
+            return compact(X if np.array_equal(columns, np.arange(X.shape[1])) else X[:, columns])
+        X = self.matrix(rows, columns)
         if len(beside):
             X = widened(X)
             X[:, beside] = self.annotations[np.ix_(rows, columns[beside] - self.width)]
@@ -148,7 +185,8 @@ class Table:
 
     def clear(self, column: int, rows: np.ndarray) -> None:
         """Make these cells missing values. `rows` is one flag a row."""
-        self._stored(column)[rows] = np.nan
+        part, place = self._place(column)
+        part[np.flatnonzero(rows), place] = np.nan
         codes = self.words.codes
         span = slice(codes.indptr[column], codes.indptr[column + 1])
         if (written := rows[codes.indices[span]]).any():
@@ -178,3 +216,29 @@ class Table:
             self.numbers = self.numbers.compress(kept[: self.width], axis=1)
             self.words = self.words.recoded(self.words.codes[:, np.flatnonzero(kept)])
             self.names = [name for name, keep in zip(self.names, kept, strict=True) if keep]
+
+
+def compact(numbers: Matrix) -> Matrix:
+    """In the narrowest type that keeps every digit. A sparse matrix stays so only if it is large."""
+    if not is_sparse(numbers):
+        return narrowed(numbers)
+    numbers = narrowed(numbers.tocsr())
+    rows, width = numbers.shape
+    if stays_sparse(rows, width, numbers.nnz):
+        return canonical(numbers, numbers.dtype)
+    check_shape(rows, width, numbers.dtype.itemsize)
+    return numbers.toarray()
+
+
+def check_size(numbers: Matrix, rows: int, width: int) -> None:
+    """Whether there is room for a table of this shape with these numbers, which are in memory already."""
+    if is_sparse(numbers):
+        check_sparse(rows, width, numbers.nnz, held=numbers.nnz)
+    else:
+        check_shape(rows, width, bytes_a_cell=4)
+
+
+def _side_by_side(left: Matrix, right: np.ndarray) -> Matrix:
+    if not right.size:
+        return left
+    return sparse.hstack([left, sparse.csr_array(right)]) if is_sparse(left) else np.hstack([left, right])

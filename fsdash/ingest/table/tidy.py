@@ -21,8 +21,8 @@ SUMMARY = re.compile(
 
 def clear_infinities(table: Table) -> None:
     found = 0
-    for numbers in (table.numbers, table.annotations):
-        for span in spans(*numbers.shape):
+    for numbers in (table.numbers.data if table.is_sparse else table.numbers, table.annotations):
+        for span in spans(len(numbers), numbers[:1].size):
             if (infinite := np.isinf(numbers[span])).any():
                 numbers[span][infinite] = np.nan
                 found += int(infinite.sum())
@@ -34,9 +34,7 @@ def note_huge_values(table: Table) -> None:
     """They are kept, but are more often a program's overflow than a measurement."""
     if table.numbers.dtype == np.float32:
         return
-    huge = np.zeros(table.width, dtype=bool)
-    for span in spans(*table.numbers.shape):
-        huge |= (np.abs(table.numbers[span]) > _HUGE).any(axis=0)
+    huge = table.columns_with(lambda values: np.abs(values) > _HUGE)
     if names := [table.names[column] for column in np.flatnonzero(huge)]:
         table.notes.append(f"{CHECK}values beyond {_HUGE:.1e} were kept as they are, in {listing(names)}.")
 

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.lib import format as npy
 
 from fsdash.ingest.limits import check_memory, check_shape
+from fsdash.study.storage.store import COLUMNS_SUFFIX
 from fsdash.validation import require
 
 _LARGEST_JSON_BYTES = 100 << 20
@@ -17,10 +18,15 @@ _JSON_SWELLING = 30  # "[]," takes about this many times its length as a Python 
 
 
 def check_matrix_file(path: Path) -> None:
+    """A dense matrix, or the values or the columns of a sparse one."""
     with path.open("rb") as file:
         shape, dtype = _declared(file, path.stat().st_size)
-    require(len(shape) == 2 and dtype in (np.float32, np.float64), "the data is not a matrix of floats")
-    check_shape(*shape)
+    if path.suffix == COLUMNS_SUFFIX:
+        require(len(shape) == 1 and dtype == np.int32, "the sparse matrix's columns are not indices")
+        return
+    require(len(shape) in (1, 2) and dtype in (np.float32, np.float64), "the data is not a matrix of floats")
+    if len(shape) == 2:
+        check_shape(*shape)
 
 
 def check_tree_file(path: Path) -> None:

@@ -102,6 +102,7 @@ def _read_dataset(matrix: Path, rest: Path, _stamp: tuple[int, ...]) -> Dataset:
     X, fields = mapped(matrix), read_tree(rest)
     if (starts := fields.pop("row_starts", None)) is not None:
         X = csr(X, mapped(matrix.with_suffix(COLUMNS_SUFFIX)), starts, len(fields["feature_names"]))
+        X.check_format()  # with a damaged index, SciPy would read outside its arrays
     return Dataset(X=X, **fields)
 
 

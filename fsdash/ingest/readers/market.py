@@ -1,0 +1,121 @@
+"""Matrix Market, with the files beside it that name its features and its samples."""
+
+import csv
+from codecs import BOM_UTF8
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from types import SimpleNamespace
+
+import numpy as np
+from scipy.io import mminfo, mmread
+
+from fsdash.data.matrix import Matrix, is_sparse
+from fsdash.errors import InputError
+from fsdash.ingest.companions import companions
+from fsdash.ingest.limits import check_memory, check_sparse
+from fsdash.ingest.options import LoadOptions
+from fsdash.ingest.readers.arrays import read_arrays
+from fsdash.ingest.readers.numpy_files import check_declared, fields_of
+from fsdash.ingest.readers.packing import is_packed, unpack
+from fsdash.ingest.readers.text import open_text, recognise_encoding
+from fsdash.ingest.table.cells import number
+from fsdash.ingest.table.precision import narrowed
+from fsdash.ingest.table.table import Table
+from fsdash.progress import Progress
+from fsdash.wording import counted, listing
+
+
+def read_market(path: Path, origin: Path, options: LoadOptions, progress: Progress) -> Table:
+    """`origin` is where the file was before it was unpacked."""
+    shape, beside = _checked_shape(path), companions(origin)
+    labels = beside.pop("labels", None)
+    lines = {kind: _lines(file, shape, options, progress) for kind, file in beside.items()}
+    turn = _are_in_rows(lines, *shape) if options.transpose is None else options.transpose
+    arrays = {"X": _matrix(path, by_column=bool(turn))}
+    # A list of genes has an id and then a symbol, which is the better name.
+    names = _text_columns(lines.get("features", []))[:2]
+    arrays |= {"feature_names": names[-1]} if names else {}
+    arrays |= {"ids": _text_columns(lines["samples"])[0]} if "samples" in lines else {}
+    table = read_arrays(arrays, LoadOptions(transpose=turn))
+    if len(names) > 1 and table.named:
+        table.describe(dict(zip(table.names, names[0], strict=False)))
+    if beside:
+        table.notes.append(f"The names are from {listing([file.name for file in beside.values()])}.")
+    table.label_file = (labels.name, labels.read_bytes()) if labels else None
+    return table
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[SimpleNamespace]:
+    """Given a path, SciPy goes by its ending. Given a file that can seek, it crashes once that is closed."""
+    with path.open("rb") as file:
+        file.seek(len(BOM_UTF8) if file.read(len(BOM_UTF8)) == BOM_UTF8 else 0)
+        yield SimpleNamespace(read=file.read)
+
+
+def _checked_shape(path: Path) -> tuple[int, int]:
+    with _opened(path) as stream:
+        rows, columns, stored, layout, *_ = mminfo(stream)
+    if layout == "array":
+        check_declared((rows, columns), itemsize=8)
+    else:
+        check_sparse(max(rows, columns), min(rows, columns), stored)
+    if stored > path.stat().st_size:
+        raise InputError(f"The file declares {stored:,} values, but is cut short. Save or download it again.")
+    return rows, columns
+
+
+def _matrix(path: Path, by_column: bool) -> Matrix:
+    with _opened(path) as stream:
+        matrix = fields_of("X", mmread(stream, spmatrix=False))["X"]
+    if not is_sparse(matrix):
+        return matrix
+    matrix.data = narrowed(matrix.data)
+    return matrix.tocsc() if by_column else matrix.tocsr()
+
+
+def _are_in_rows(lines: dict[str, list[list[str]]], rows: int, columns: int) -> bool | None:
+    """Whether the features are the matrix's rows. None where no names show it."""
+    if "features" in lines:
+        return len(lines["features"]) == rows
+    return len(lines["samples"]) == columns if lines else None
+
+
+def _lines(path: Path, shape: tuple[int, int], options: LoadOptions, progress: Progress) -> list[list[str]]:
+    """One for each row of the matrix, or for each column."""
+    with TemporaryDirectory(prefix="fsdash-") as folder:
+        with path.open("rb") as file:
+            start = file.read(1024)
+        plain = unpack(path, start, Path(folder), progress.quiet()) if is_packed(start) else path
+        check_memory(20 * plain.stat().st_size, f"{path.name!r} is large")
+        with open_text(
+            plain, LoadOptions(encoding=options.encoding or recognise_encoding(plain)[0])
+        ) as stream:
+            # A word may be a quotation mark.
+            tabbed = csv.reader(stream, delimiter="\t", quoting=csv.QUOTE_NONE)
+            found = filter(any, csv.reader(stream) if ".csv" in path.suffixes else tabbed)
+            lines = [[_unquoted(cell.strip()) for cell in line] for line in islice(found, max(shape) + 2)]
+    if len(lines) in shape:
+        return lines
+    if len(lines) - 1 in shape:  # a header
+        return lines[1:]
+    count = "more names" if len(lines) > max(shape) else counted(len(lines), "name")
+    raise InputError(
+        f"The matrix is {shape[0]:,} x {shape[1]:,}, but {path.name!r} beside it has {count}. Put the file "
+        "that belongs to it there, or move this one away."
+    )
+
+
+def _unquoted(cell: str) -> str:
+    return cell[1:-1] if len(cell) > 2 and cell[0] == cell[-1] == '"' else cell
+
+
+def _text_columns(lines: list[list[str]]) -> list[np.ndarray]:
+    """Without those of numbers, such as R's row numbers or a word's count, unless there are no others."""
+    columns = [np.array(cells, dtype=object) for cells in zip(*lines, strict=False)]
+    return [cells for cells in columns if np.isnan([number(cell) for cell in cells[-50:]]).any()] or columns[
+        :1
+    ]
