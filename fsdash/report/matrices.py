@@ -4,6 +4,7 @@ import numpy as np
 import pyarrow as pa
 
 from fsdash.data.dataset import Dataset
+from fsdash.ingest.limits import check_shape
 from fsdash.ingest.names import distinct
 from fsdash.ingest.table.precision import decimals
 from fsdash.report.panel import FOLDS, panel_table
@@ -53,6 +54,7 @@ def _label_names(dataset: Dataset) -> list[str]:
 def reduced_table(study: Study) -> pa.Table:
     """The kept columns as the source had them, best first, between each row's id and its label."""
     dataset, kept = study.dataset, study.choose().features
+    check_shape(dataset.n_rows, len(kept))  # a sparse matrix may not fit once it is dense
     names = [dataset.feature_names[feature] for feature in kept]
     features = [
         _source_column(values, dataset.categories.get(name))

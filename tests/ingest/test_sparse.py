@@ -216,6 +216,19 @@ def test_the_selector_keeps_a_large_matrix_sparse(form, X, stay_sparse):
     np.testing.assert_array_equal(data.cells(), X)
 
 
+def test_cell_rangers_hdf5(files, X, tmp_path, load_both):
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        for part in ("data", "indices", "indptr"):
+            file[f"matrix/{part}"] = getattr(DATA.X, part)
+        file["matrix/shape"], file["matrix/barcodes"] = (300, 120), [f"cell{n}" for n in range(120)]
+        for key in ("id", "name"):
+            file[f"matrix/features/{key}"] = np.array([f"{key}{n}" for n in range(300)], dtype="S")
+    data = load_both(tmp_path / "a.h5", labels=files["Matrix Market"][1])
+    np.testing.assert_array_equal(data.cells(), X[:, X.any(axis=0)])
+    np.testing.assert_array_equal(data.y, DATA.y)
+    assert data.descriptions[f"name{DATA.planted[0]}"] == f"id{DATA.planted[0]}"
+
+
 def market_text(matrix):
     mmwrite(buffer := io.BytesIO(), matrix)
     return buffer.getvalue()

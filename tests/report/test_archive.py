@@ -6,8 +6,10 @@ import numpy as np
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from scipy import sparse
 
 from fsdash.errors import FsdashError, InputError
+from fsdash.ingest import limits
 from fsdash.study import steps
 from fsdash.study.archive import import_study, unpacked_size, write_archive
 from fsdash.study.loading import media_file
@@ -229,3 +231,56 @@ def test_any_flipped_byte_gives_a_message_or_the_same_study(study, packed, tmp_p
     else:
         assert imported.dataset.hash == study.dataset.hash
         imported.delete()
+
+
+@pytest.fixture
+def sparse_study(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "MOST_DENSIFIED_CELLS", 100)
+    X = sparse.random_array((60, 40), density=0.2, rng=0, format="csr")
+    X.data = np.exp(8 * X.data)
+    np.savez(
+        tmp_path / "a.npz",
+        data=X.data,
+        indices=X.indices,
+        indptr=X.indptr,
+        shape=X.shape,
+        y=np.arange(60) % 2,
+    )
+    study = Study.create(tmp_path / "a.npz", tmp_path / "study", log=True)
+    assert study.load().is_sparse and study.dataset.unlogged is not None
+    write_archive(study, file := io.BytesIO())
+    with zipfile.ZipFile(file) as archive:
+        return study, {name: archive.read(name) for name in archive.namelist()}
+
+
+def test_a_sparse_study_comes_back(sparse_study, tmp_path):
+    study, members = sparse_study
+    imported = import_study(zipped(members), tmp_path / "new").dataset
+    assert imported.is_sparse and imported.hash == study.dataset.hash
+
+
+@pytest.mark.parametrize(
+    ("end", "change", "reason"),
+    [
+        (".columns", None, "columns are missing"),
+        (".columns", lambda columns: columns + 1, "outside its columns"),
+        (".columns", lambda columns: columns - 1, "outside its columns"),
+        (".columns", lambda columns: columns[::-1], "out of order"),
+        (".columns", lambda columns: columns[1:], "do not match their columns"),
+        (".columns", lambda columns: columns / 1, "not indices"),
+        (".npy", lambda values: values * 0, "or zero"),
+        (".npy", lambda values: values * np.inf, "infinite"),
+        ("row_starts", lambda starts: starts[::-1], "rows do not match"),
+        ("row_starts", lambda starts: starts[[0, 2, 1, *range(3, 61)]], "rows do not match"),
+        ("row_starts", lambda starts: starts[1:], "rows do not match"),
+        ("unlogged", lambda values: values[1:], "before the logarithm"),
+    ],
+)
+def test_a_damaged_sparse_matrix_is_refused(end, change, reason, sparse_study, tmp_path):
+    members = sparse_study[1]
+    if not end.startswith("."):
+        change_tree(members, "data/", lambda tree: tree.update({end: change(tree[end])}), tmp_path)
+    elif (content := members.pop(name := named(members, "data/", end))) and change:
+        np.save(file := io.BytesIO(), change(np.load(io.BytesIO(content))))
+        members[name] = file.getvalue()
+    assert_refused(zipped(members), tmp_path, reason)

@@ -163,7 +163,8 @@ def _note_match(table: Table, labels: Table, match: Match) -> None:
         )
     if missing := list(dict.fromkeys(ours[order < 0])):
         table.notes.append(f"Not in the label file: {counted(len(missing), 'id')}, {listing(missing, 20)}.")
-    if spare := list(dict.fromkeys(theirs[~np.isin(theirs, theirs[order[order >= 0]])])):
+    joined = set(theirs[order[order >= 0]])
+    if spare := [cell for cell in dict.fromkeys(theirs) if cell not in joined]:
         table.notes.append(f"Only in the label file: {counted(len(spare), 'id')}, {listing(spare, 20)}.")
     if len(set(ours)) == table.n_rows and hint(name) != "subject":
         table.declared.setdefault(name, ("id", "the labels are joined by it"))

@@ -1,4 +1,4 @@
-"""HDF5 and the two formats built on it: MATLAB 7.3 and AnnData's h5ad."""
+"""HDF5 and the formats built on it: MATLAB 7.3, AnnData's h5ad and Cell Ranger's matrices."""
 
 from pathlib import Path
 from typing import Any
@@ -31,6 +31,8 @@ def read_hdf5(path: Path, options: LoadOptions, progress: Progress) -> Table:
             raise InputError(f"{outside!r} {_ELSEWHERE}")
         if "obs" in file and "var" in file:
             return _read_anndata(file, options)
+        if all(f"matrix/{key}" in file for key in ("barcodes", "features", "indptr")):
+            return _read_cell_ranger(file["matrix"])
         nodes: dict[str, Any] = {}
         file.visititems(
             lambda name, node: None if name.startswith(("#", "media_")) else nodes.update({name: node})
@@ -125,6 +127,17 @@ def _read_anndata(file: h5py.File, options: LoadOptions) -> Table:
     ids = table.attach({"cell": cells} | annotations)[0]
     table.declared[ids] = ("id", "the cells' names")
     table.format, table.sheets, table.sheet, table.can_flip = "AnnData", matrices, name, False
+    return table
+
+
+def _read_cell_ranger(group: h5py.Group) -> Table:
+    parts = [group[key] for key in ("data", "indices", "indptr")]
+    genes, cells = map(int, _values(group["shape"]))
+    arrays = {"X": _sparse(sparse.csr_array, parts, (cells, genes))}
+    arrays |= {"feature_names": _values(group["features/name"]), "ids": _values(group["barcodes"])}
+    table = read_arrays(arrays, LoadOptions(transpose=False))
+    table.describe(dict(zip(table.names, _values(group["features/id"]), strict=False)))
+    table.format, table.can_flip = "Cell Ranger HDF5", False
     return table
 
 
