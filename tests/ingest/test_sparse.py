@@ -258,7 +258,7 @@ WORDS = ['"', "NA", *(f"w{n}" for n in range(298))]
     ("matrix", "names", "text"),
     [
         ("GSM1_matrix.mtx", "GSM1_genes.tsv", "".join(f"id{n}\t{w}\r\n" for n, w in enumerate(WORDS))),
-        ("bbc.mtx", "bbc.terms", "\ufeff" + "\n".join(WORDS) + "\n\n"),
+        ("bbc.mtx", "bbc.terms", "\ufeff" + "\n".join(WORDS) + "\n  \n"),
         ("counts.mtx.gz", "gene_names.csv", pd.Series(WORDS, name="x").to_csv()),
         ("dtm.mtx", "vocab.txt", "".join(f"{word}\t12\n" for word in WORDS)),
     ],
@@ -295,7 +295,8 @@ def test_a_bad_matrix_market_file(change, message, save):
         load_dataset(save(change(market_text(DATA.X)), "a.mtx"))
 
 
-def test_names_that_do_not_fit_the_matrix(save):
-    save("a\nb\nc\n", "features.tsv")
-    with pytest.raises(InputError, match=r"120 x 300, but 'features\.tsv' beside it has 3 names"):
+@pytest.mark.parametrize("count", [0, 3, 301])
+def test_names_that_do_not_fit_the_matrix(count, save):
+    save("".join(f"G{n}\n" for n in range(count)), "features.tsv")
+    with pytest.raises(InputError, match=rf"120 x 300, but 'features\.tsv' beside it has {count} names"):
         load_dataset(save(market_text(DATA.X), "matrix.mtx"))

@@ -1,6 +1,7 @@
 """Matrix Market, with the files beside it that name its features and its samples."""
 
 import csv
+import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -26,6 +27,10 @@ from fsdash.ingest.table.precision import narrowed
 from fsdash.ingest.table.table import Table
 from fsdash.progress import Progress
 from fsdash.wording import counted, listing
+
+_HEADING = re.compile(
+    r"|x|0|v1|.*(id|index|name|symbol|gene|feature|word|term|barcode|cell|sample|document)s?", re.IGNORECASE
+)
 
 
 def read_market(path: Path, origin: Path, options: LoadOptions, progress: Progress) -> Table:
@@ -91,18 +96,20 @@ def _lines(path: Path, shape: tuple[int, int], options: LoadOptions, progress: P
             start = file.read(1024)
         plain = unpack(path, start, Path(folder), progress.quiet()) if is_packed(start) else path
         check_memory(20 * plain.stat().st_size, f"{path.name!r} is large")
-        with open_text(
-            plain, LoadOptions(encoding=options.encoding or recognise_encoding(plain)[0])
-        ) as stream:
-            # A word may be a quotation mark.
-            tabbed = csv.reader(stream, delimiter="\t", quoting=csv.QUOTE_NONE)
-            found = filter(any, csv.reader(stream) if ".csv" in path.suffixes else tabbed)
-            lines = [[_unquoted(cell.strip()) for cell in line] for line in islice(found, max(shape) + 2)]
+        encoding = options.encoding or recognise_encoding(plain)[0]
+        with open_text(plain, LoadOptions(encoding=encoding)) as stream:
+            texts = list(islice(filter(str.strip, stream), max(shape) + 2))
+    separator = next((mark for mark in "\t,;" if all(mark in text for text in texts)), "\t")
+    # In a plain list, a word may be a quotation mark.
+    rows = csv.reader(
+        texts, delimiter=separator, quoting=csv.QUOTE_NONE if separator == "\t" else csv.QUOTE_MINIMAL
+    )
+    lines = [[_unquoted(cell.strip()) for cell in row] for row in rows]
     if len(lines) in shape:
         return lines
-    if len(lines) - 1 in shape:  # a header
+    if len(lines) - 1 in shape and any(map(_HEADING.fullmatch, lines[0])):
         return lines[1:]
-    count = "more names" if len(lines) > max(shape) else counted(len(lines), "name")
+    count = "more names" if len(lines) > max(shape) + 1 else counted(len(lines), "name")
     raise InputError(
         f"The matrix is {shape[0]:,} x {shape[1]:,}, but {path.name!r} beside it has {count}. Put the file "
         "that belongs to it there, or move this one away."

@@ -25,7 +25,7 @@ def recognise_encoding(path: Path) -> tuple[str, list[str]]:
     content = path.read_bytes()
     encoding = chardet.detect(
         content,
-        max_bytes=len(content),
+        max_bytes=len(content) + 1,
         include_encodings=_RECOGNISED,
         compat_names=False,
         no_match_encoding=None,
