@@ -174,6 +174,12 @@ def test_a_test_file_with_its_columns_in_another_order(test_rows, npz, X, random
         load_dataset(test.with_name("a.npz"), test=lacking)
 
 
+def test_a_test_file_keeps_its_annotations(files, load_both):
+    data = load_both(files["h5ad"][0], test=files["h5ad"][0])
+    np.testing.assert_array_equal(data.y, np.tile(DATA.y, 2))
+    assert data.row_ids[121] == "cell1"
+
+
 @pytest.mark.parametrize("kind", FORMATS)
 def test_new_rows_are_read_as_the_data_was(kind, files, stay_sparse):
     path, labels = files[kind]

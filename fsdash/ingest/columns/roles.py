@@ -201,12 +201,12 @@ class Columns:
             (np.diff(values) >= 0).all() or (name.lower() != "time" and values.min() > 10**4)
         ):
             yield self._as_time(column, "it holds times")
-        is_sparse = len(values) < len(self.rows) / 2
-        if not self.profile.whole[column] or (is_sparse and found != "subject"):
+        mostly_missing = len(values) < len(self.rows) / 2
+        if not self.profile.whole[column] or (mostly_missing and found != "subject"):
             return
         if found in ("subject", "clip", "id", "index", "split"):
             yield from self._by_name(column, found)
-        if is_sparse:
+        if mostly_missing:
             return
         classes = 0 if self.y is None else int(self.y.max()) + 1
         if reason := counter_reason(values, classes, leading=column == 0 and not self.table.transposed):

@@ -116,7 +116,7 @@ def _labels_run_across(matrix: Any, arrays: Mapping[str, Any]) -> bool | None:
 
 def _matrix_table(matrix: Any, arrays: dict[str, Any], options: LoadOptions) -> Table:
     rows, width = matrix.shape[0], math.prod(matrix.shape[1:])
-    check_size(matrix, rows, width)
+    check_size(matrix, rows, width, bytes_a_cell=4)
     if rows == 0 or width == 0:
         raise InputError("The matrix is empty. Save it again with its data.")
 

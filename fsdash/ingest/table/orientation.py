@@ -136,7 +136,7 @@ def flip(table: Table, column: int | None = None, samples: np.ndarray | None = N
     if not len(samples):
         raise InputError("The table has no column of values to turn into a row. Do not flip it.")
     _drop_total(table, column, samples)
-    check_size(table.numbers, len(samples), table.n_rows)
+    check_size(table.numbers, len(samples), table.n_rows, table.numbers.dtype.itemsize)
     words = table.words.recoded(table.words.codes[:, samples].T)
     turned = Table.of(table.numbers.T[samples], None if column is None else list(table.cells(column)), words)
     turned = dataclasses.replace(

@@ -85,7 +85,7 @@ class Table:
 
     def near_the_edges(self) -> list[int]:
         """The columns where a wide table keeps its labels and ids."""
-        return [c for c in range(len(self.names)) if not _EDGE <= c < self.width - _EDGE]
+        return [*range(min(_EDGE, len(self.names))), *range(max(_EDGE, self.width - _EDGE), len(self.names))]
 
     def positions(self) -> dict[str, int]:
         return {name: position for position, name in enumerate(self.names)}
@@ -161,17 +161,23 @@ class Table:
 
     def exact_matrix(self, rows: np.ndarray, columns: np.ndarray) -> Matrix:
         """As `matrix`, but `compact`, and with every digit of the annotations too."""
-        beside = np.flatnonzero(columns >= self.width)
         if self.is_sparse:
-            X = self.numbers if len(rows) == self.n_rows else self.numbers[rows]
-            X = _side_by_side(widened(X), self.annotations[rows]) if len(beside) else X
-            return compact(X if np.array_equal(columns, np.arange(X.shape[1])) else X[:, columns])
-        X = self.matrix(rows, columns)
+            return compact(self._sparse_matrix(rows, columns))
+        X, beside = self.matrix(rows, columns), np.flatnonzero(columns >= self.width)
         if len(beside):
             X = widened(X)
             X[:, beside] = self.annotations[np.ix_(rows, columns[beside] - self.width)]
         # The column that needed float64 may be an id or a time, and not among these.
         return narrowed(X)
+
+    def _sparse_matrix(self, rows: np.ndarray, columns: np.ndarray) -> Matrix:
+        X, beside = self.numbers, columns >= self.width
+        X = X if np.array_equal(columns[~beside], np.arange(self.width)) else X[:, columns[~beside]]
+        X = X if len(rows) == self.n_rows else X[rows]
+        if not beside.any():
+            return X
+        X = _side_by_side(widened(X), self.annotations[np.ix_(rows, columns[beside] - self.width)])
+        return X[:, np.argsort(np.argsort(beside, kind="stable"))]
 
     def describe(self, descriptions: Mapping[str, Any]) -> None:
         texts = ((name, " ".join(spell(text).split())) for name, text in descriptions.items())
@@ -230,12 +236,12 @@ def compact(numbers: Matrix) -> Matrix:
     return numbers.toarray()
 
 
-def check_size(numbers: Matrix, rows: int, width: int) -> None:
+def check_size(numbers: Matrix, rows: int, width: int, bytes_a_cell: int) -> None:
     """Whether there is room for a table of this shape with these numbers, which are in memory already."""
     if is_sparse(numbers):
         check_sparse(rows, width, numbers.nnz, held=numbers.nnz)
     else:
-        check_shape(rows, width, bytes_a_cell=4)
+        check_shape(rows, width, bytes_a_cell)
 
 
 def _side_by_side(left: Matrix, right: np.ndarray) -> Matrix:

@@ -118,6 +118,8 @@ def _reading(job: Job | None) -> None:
 def _finding(study: Study, summary: Summary) -> str:
     data = study.dataset
     details = [f"{len(data.categories):,} categorical"] if data.categories else []
+    if data.is_sparse:
+        details.append(f"sparse, with {counted(data.X.nnz, 'stored value')}")
     if missing := summary.get("gap_share"):
         details.append(f"{missing:.1%} missing" if missing >= 0.001 else "a few values missing")
     features = counted(data.n_features, "feature") + (f" ({', '.join(details)})" if details else "")
