@@ -18,6 +18,7 @@ from fsdash.ingest.in_memory import dataset_of
 from fsdash.ingest.load import load_dataset
 from fsdash.ingest.new_rows import read_new_rows
 from fsdash.ingest.options import LoadOptions
+from fsdash.ingest.readers.formats import read_table
 from fsdash.ingest.table.precision import widened
 from fsdash.progress import Progress
 
@@ -293,12 +294,20 @@ def test_a_bare_matrix_market_file_is_turned_by_its_labels(files, X, save, load_
         (lambda text: text[: len(text) // 2], "cut short"),
         (lambda text: text.replace(b"120 300", b"100 300"), "damaged"),
         (lambda text: text.replace(b"coordinate", b"other"), "damaged"),
+        (lambda text: text[:-1] + b"\0\n", "zero bytes"),
+        (lambda text: text[:-1] + b",5\n", "commas"),
         (lambda text: market_text(DATA.X * 1j), "complex numbers"),
     ],
 )
 def test_a_bad_matrix_market_file(change, message, save):
     with pytest.raises(InputError, match=message):
         load_dataset(save(change(market_text(DATA.X)), "a.mtx"))
+
+
+@pytest.mark.parametrize("end", ["", " ", "\r", "\n\n"])
+def test_a_matrix_market_file_that_says_integer_loosely(end, save):
+    text = "%%MatrixMarket matrix coordinate integer general\n% a, b\n2 2 2\n1 1 1.5\n2 2 2e+05" + end
+    assert read_table(save(text, "a.mtx"), LoadOptions(), Progress()).numbers.tolist() == [[1.5, 0], [0, 2e5]]
 
 
 @pytest.mark.parametrize("count", [0, 3, 301])

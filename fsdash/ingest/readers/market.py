@@ -5,6 +5,7 @@ import re
 from codecs import BOM_UTF8
 from collections.abc import Iterator
 from contextlib import contextmanager
+from io import BytesIO
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -28,6 +29,7 @@ from fsdash.ingest.table.table import Table
 from fsdash.progress import Progress
 from fsdash.wording import counted, listing
 
+_BLOCK = 1 << 20
 _HEADING = re.compile(
     r"|x|0|v1|.*(id|index|name|symbol|gene|feature|word|term|barcode|cell|sample|document)s?", re.IGNORECASE
 )
@@ -55,10 +57,26 @@ def read_market(path: Path, origin: Path, options: LoadOptions, progress: Progre
 
 @contextmanager
 def _opened(path: Path) -> Iterator[SimpleNamespace]:
-    """Given a path, SciPy goes by its ending. Given a file that can seek, it crashes once that is closed."""
+    """SciPy's reader crashes on a last line without its end, and on seeking in a file that has been closed."""
     with path.open("rb") as file:
-        file.seek(len(BOM_UTF8) if file.read(len(BOM_UTF8)) == BOM_UTF8 else 0)
-        yield SimpleNamespace(read=file.read)
+        # As an integer, it would read R's 2e+05 as 2.
+        banner = re.sub(rb"(?i)(unsigned-)?integer", b"real", file.readline(_BLOCK).removeprefix(BOM_UTF8))
+        first, last = BytesIO(banner), BytesIO(b"\n")
+        yield SimpleNamespace(read=lambda size: first.read(size) or file.read(size) or last.read(size))
+
+
+def _check_characters(path: Path) -> None:
+    """SciPy's reader would take 1,5 for 1, and crash on a zero byte."""
+    with path.open("rb") as file:
+        while (line := file.readline(_BLOCK)) and not line.lstrip()[:1].isdigit():
+            pass  # comments
+        while block := file.read(_BLOCK):
+            if b"\0" in block:
+                raise InputError("The file is damaged: it has zero bytes. Save or download it again.")
+            if b"," in block:
+                raise InputError(
+                    "The file has commas. Save it with decimal points, and spaces between numbers."
+                )
 
 
 def _checked_shape(path: Path) -> tuple[int, int]:
@@ -74,6 +92,7 @@ def _checked_shape(path: Path) -> tuple[int, int]:
 
 
 def _matrix(path: Path, by_column: bool) -> Matrix:
+    _check_characters(path)
     with _opened(path) as stream:
         matrix = fields_of("X", mmread(stream, spmatrix=False))["X"]
     if not is_sparse(matrix):
@@ -123,6 +142,5 @@ def _unquoted(cell: str) -> str:
 def _text_columns(lines: list[list[str]]) -> list[np.ndarray]:
     """Without those of numbers, such as R's row numbers or a word's count, unless there are no others."""
     columns = [np.array(cells, dtype=object) for cells in zip(*lines, strict=False)]
-    return [cells for cells in columns if np.isnan([number(cell) for cell in cells[-50:]]).any()] or columns[
-        :1
-    ]
+    texts = [cells for cells in columns if np.isnan([number(cell) for cell in cells[-50:]]).any()]
+    return texts or columns[:1]
