@@ -2,12 +2,6 @@
 
 const NAMES_EACH_SIDE = 4, MOST_BLOCKS = 9;
 
-function element(tag, properties, ...children) {
-  const node = Object.assign(document.createElement(tag), properties);
-  node.append(...children);
-  return node;
-}
-
 class Beside {
   constructor(root, request) {
     const find = (selector) => root.querySelector(selector);

@@ -1,8 +1,6 @@
 // The two stacked charts and the line across them. Everything moves here; frame.js tells Python of k.
 
 const KEY_PAUSE_MS = 250, NEAR_PIXELS = 9;
-const KEY_STEPS = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1, PageDown: -10, PageUp: 10 };
-const percent = (value) => `${(100 * value).toFixed(1)}%`;
 
 function interpolate(x, xs, ys, scale = (value) => value) {
   const after = xs.findIndex((value) => value >= x);
@@ -137,7 +135,7 @@ class Cutoff {
     const narrow = this.plots.clientWidth < 560, height = Math.min(Math.max(innerHeight - 250, 400), narrow ? 470 : 680);
     this.plots.parentElement.style.setProperty("--height", `${height}px`);
     const drawing = JSON.stringify([figures, this.log.checked, zoom, height, this.plots.clientWidth, getComputedStyle(this.plots).color]);
-    if (drawing !== this.drawn) {
+    if (drawing !== this.drawn || !this.axis) {
       this.drawn = drawing;
       const xaxis = { ...figures[0].layout.xaxis, tickvals: undefined, dtick: undefined, ...axes[Number(this.log.checked)] };
       const fixed = { fixedrange: true, automargin: false };

@@ -4,7 +4,7 @@
 const PLAY_MS = 6000;
 const SLOWEST_FRAME_MS = 600;
 const REST_MS = 300;
-const AROUND_CHARTS = 395; // pixels that the rest of the page needs
+const aroundCharts = () => (innerWidth < 1200 ? 480 : 395); // pixels that the rest of the page needs
 const STACKED = "(max-width: 800px)"; // as in learn.css
 
 class Player {
@@ -81,12 +81,12 @@ class Player {
   }
 
   async show({ panels, readout, value }) {
-    const height = matchMedia(STACKED).matches ? 260 : Math.min(Math.max(innerHeight - AROUND_CHARTS, 260), 620);
+    const height = matchMedia(STACKED).matches ? 260 : Math.min(Math.max(innerHeight - aroundCharts(), 260), 620);
     const style = getComputedStyle(this.panels);
     const font = { family: style.fontFamily, color: style.color, size: 0.87 * parseFloat(style.fontSize) };
     await Promise.all(panels.map(([title, figure], index) => {
       const [caption, node] = this.panels.children[index].children;
-      caption.textContent = caption.title = title;
+      caption.textContent = title;
       node.style.height = `${height}px`;
       const legend = { ...figure.layout.legend, itemclick: false, itemdoubleclick: false };
       return draw(node, figure, { height, font, legend, dragmode: false }, { displayModeBar: false, doubleClick: false });

@@ -1,8 +1,18 @@
-// Draws figures with Plotly.react, which updates a chart in place: no blank frame, and the zoom is kept.
+// What all components share. Plotly.react updates a chart in place: no blank frame, and the zoom is kept.
+
+const KEY_STEPS = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1, PageDown: -10, PageUp: 10 };
+const NARROW_PIXELS = 480, TWO_LINES_PIXELS = 38;
+const percent = (value, digits = 1) => (Number.isNaN(value) ? "–" : `${(100 * value).toFixed(digits)}%`);
+
+function element(tag, properties, ...children) {
+  const node = Object.assign(document.createElement(tag), properties);
+  node.append(...children);
+  return node;
+}
 
 function loadPlotly() {
   window.fsdashPlotly ??= new Promise((resolve, reject) => {
-    const script = Object.assign(document.createElement("script"), { src: "/fsdash/plotly.min.js" });
+    const script = element("script", { src: "/fsdash/plotly.min.js" });
     script.onload = () => resolve(window.Plotly);
     script.onerror = reject;
     document.head.append(script);
@@ -24,6 +34,11 @@ export async function draw(node, figure, layout, config = {}) {
     width: node.clientWidth || undefined,
     ...layout,
   };
+  // On a phone, long names would leave no room for the plot beside them.
+  const names = themed.yaxis.ticktext;
+  if (names && node.clientWidth < NARROW_PIXELS && themed.height > 60 + TWO_LINES_PIXELS * names.length) {
+    themed.yaxis.ticktext = names.map((name) => name.replace(/^(.{9,}?) (?=.{4})/, "$1<br>"));
+  }
   // Plotly picks a cell's text colour as if the cell were opaque, which hides it on a dark page.
   const traces = figure.data.map((trace) => (trace.type === "heatmap" ? { ...trace, textfont: { color } } : trace));
   await Plotly.react(node, traces, themed, {

@@ -1,8 +1,6 @@
 // A line on the threshold's axis and a point on the ROC curve, which move together. Python hears of it on release.
 
-const KEY_STEPS = { ArrowLeft: -1, ArrowDown: -1, ArrowRight: 1, ArrowUp: 1, PageDown: -10, PageUp: 10 };
 const MARGIN = { l: 62, r: 18, t: 52, b: 46, autoexpand: false };
-const percent = (value, digits = 1) => (Number.isNaN(value) ? "–" : `${(100 * value).toFixed(digits)}%`);
 
 function nearest(points, distance) {
   const least = Math.min(...points.map(distance));
@@ -64,7 +62,7 @@ class Threshold {
     await Promise.all(this.panes.map((pane, place) => {
       const figure = this.data.figures[place], fixed = { fixedrange: true, automargin: false };
       const layout = {
-        height, margin: { ...MARGIN }, dragmode: false, legend: { ...figure.layout.legend, y: 1.1, itemclick: false },
+        height, margin: { ...MARGIN }, dragmode: false, legend: { ...figure.layout.legend, yref: "container", yanchor: "top", itemclick: false },
         xaxis: { ...structuredClone(figure.layout.xaxis), ...fixed }, yaxis: { ...structuredClone(figure.layout.yaxis), ...fixed },
       };
       return draw(pane.firstElementChild, figure, layout, { displayModeBar: false });

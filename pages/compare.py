@@ -9,7 +9,6 @@ from fsdash.report.tables import (
     comparison_caption,
     comparison_table,
     repeated_testing_warning,
-    selection_text,
 )
 from fsdash.study import plans, steps
 from fsdash.targets.table import MEASURES
@@ -32,7 +31,7 @@ with actions:
             names = ["layers", "width", "epochs", "dropout", "learning_rate"]
             settings_form(study.settings.small, "small", lambda change: study.configure(small=change), names)
     if comparison:
-        page.next_step("See the embedding", "embed", study)
+        page.next_step("See the results", "results", study)
     else:
         jobs.button("Retrain and compare", study, plans.for_comparison(study), type="primary")
 
@@ -43,27 +42,29 @@ if comparison is None:
         if running
         else "Ready to test the selection. Settle the cutoff first: test rows are best used once."
     )
-    text.caption(selection_text(study))
+    page.name_selection(study)
     raise page.Finished
 
 worse = (difference := comparison.arms["selected"].difference[comparison.measure]) and difference.high < 0
 text.notice(study.finding(), "finding" if has_signal(comparison, control) and not worse else "warning")
-text.caption(f"{selection_text(study)} · kept: {listing(study.select(), 8) or 'none'}")
+page.name_selection(study, f" · kept: {listing(study.select(), 8) or 'none'}")
 if warning := repeated_testing_warning(study):
     text.notice(warning, "warning")
 
 
 def scores(comparison: Comparison) -> None:
-    picture, choice = st.columns([5, 1], vertical_alignment="center")
+    picture, choice = st.columns([4, 1], vertical_alignment="center")
     names = list(study.dataset.target.measures)
-    meanings = "\n\n".join(f"**{MEASURES[name].title}** is {MEASURES[name].meaning}." for name in names)
-    measure = comparison.measure
+    meanings = {
+        each.title: f"**{each.title}** is {each.meaning}." for each in map(MEASURES.__getitem__, names)
+    }
+    measure, hint = comparison.measure, "\n\n".join(meanings.values())
     if len(names) > 1:
         measure = choice.radio(
-            "Measure", names, names.index(measure), lambda name: MEASURES[name].title, help=meanings
+            "Measure", names, names.index(measure), lambda name: MEASURES[name].title, help=hint
         )
     else:
-        choice.caption(meanings)
+        choice.caption(hint)
     with picture:
         chart(
             interval_chart(comparison, measure),
@@ -71,7 +72,8 @@ def scores(comparison: Comparison) -> None:
             f"Test {MEASURES[measure].name} of each choice",
             70 + 40 * len(comparison.arms),
         )
-    st.dataframe(comparison_table(comparison, study.settings.model), hide_index=True)
+    columns = {title: st.column_config.Column(help=meaning) for title, meaning in meanings.items()}
+    st.dataframe(comparison_table(comparison, study.settings.model), hide_index=True, column_config=columns)
     text.caption(comparison_caption(study, comparison))
 
 

@@ -2,7 +2,6 @@ import streamlit as st
 
 from fsdash.evaluation.pipeline import MOST_SWEEP_ROWS
 from fsdash.report.explanations import DECOY_PROMISE
-from fsdash.report.tables import selection_text
 from fsdash.study import plans, steps
 from fsdash.ui import jobs, page, text
 from fsdash.ui.cutoff import choices, closer_look, kept_features, linked_view
@@ -27,19 +26,18 @@ with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
 linked_view.draw(study, evidence, rival)
 remarks = [
     f"The upper chart sorts the features by {study.method.description}.",
-    evidence.ranking.note,
     "The lower one retrains the model on the top k. Its band is one standard error (SE): how far the score would "
-    "move with other validation rows.",
-    f"{study.split.title}.",
-    study.split.reason,
+    f"move with other validation rows. {page.split_text(study)}",
 ]
 if len(study.split.train) > MOST_SWEEP_ROWS:
-    remarks.append(f"Its models train on a sample of {MOST_SWEEP_ROWS:,} rows.")
+    remarks[-1] += f" Its models train on a sample of {MOST_SWEEP_ROWS:,} rows."
+if evidence.decoys:
+    remarks.append(f"The noise floor is the score at which the best decoy usually stands. {DECOY_PROMISE}")
 with st.container(gap="xsmall"):
-    text.strong(selection_text(study))
-    text.caption(" ".join(remarks))
-    if evidence.decoys:
-        text.caption(f"The noise floor is the score at which the best decoy usually stands. {DECOY_PROMISE}")
+    page.name_selection(study)
+    if evidence.ranking.note:
+        text.caption(evidence.ranking.note)
+    text.explained("How to read the charts", *remarks)
 if selection:
     kept_features.draw(study, selection)
 closer_look.show_if_asked(study)

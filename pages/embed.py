@@ -3,12 +3,12 @@ import streamlit as st
 from fsdash.charts.embedding import colouring, embedding_chart
 from fsdash.evaluation.embedding import ALGORITHMS, VIEWS
 from fsdash.extract import previews
-from fsdash.report.tables import selection_text
 from fsdash.study import plans, steps
 from fsdash.study.loading import media_file
-from fsdash.ui import embed, jobs, page, text
+from fsdash.ui import embed, jobs, page, session, text
 from fsdash.ui.chart import chart
 from fsdash.ui.forms import bound, saving
+from fsdash.wording import counted
 
 actions = page.header(
     "Embed",
@@ -42,9 +42,10 @@ with st.container(horizontal=True, vertical_alignment="bottom"):
         help="The features that each picture is drawn from.",
     )
     colour = embed.colour_control(study)
+    beside = st.container(horizontal=True, vertical_alignment="bottom", width="content")
 
 if dataset.n_classes > 2:
-    with st.container(horizontal=True, vertical_alignment="center"):
+    with beside:
         bound(
             st.multiselect,
             "Classes",
@@ -53,7 +54,7 @@ if dataset.n_classes > 2:
             lambda names: study.configure(embedded_classes=names),
             options=dataset.class_names,
             placeholder="All classes",
-            label_visibility="collapsed",
+            width=210,
         )
         reference = study.result(steps.REFERENCE)
         pair = [dataset.class_names[index] for index in reference.confused_pair] if reference else []
@@ -70,9 +71,9 @@ if not views:
     raise page.Finished
 jobs.ensure(study, plans.for_embedding(views), "Draw the panels")
 embeddings = {view: study.result(steps.EMBEDDINGS[view]) for view in views}
-if settings.embedding == "umap" and None in embeddings.values():
+if settings.embedding == "umap" and None in embeddings.values() and session.queue().is_compiling:
     text.notice(
-        "In the first minute after installing, UMAP may still be compiling itself. Other pages keep working."
+        "UMAP is still compiling itself, which takes a minute or two, once. Other pages keep working."
     )
 
 marked = embed.marked_rows(study)
@@ -121,7 +122,10 @@ if drawn := next((embedding for embedding in embeddings.values() if embedding an
         f"{sampled} {drawn.available:,} {which}. Separation is how often a point's five nearest neighbours "
         f"in the picture vote for its label{others}.{caution}"
     )
-text.caption(selection_text(study))
+chosen = study.selection if {"next", "last"} <= {*views} else None
+if chosen and (shared := len({*chosen.following} & {*chosen.bottom})):
+    text.caption(f"The next k and the last k have {counted(shared, 'feature')} in common.")
+page.name_selection(study)
 
 if media := media_file(study.source, study.store):
     owner, row = st.session_state.get("point", (None, 0))

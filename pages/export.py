@@ -34,6 +34,7 @@ if study.selection is None:
     )
     study_cards(study)
     raise page.Finished
+page.name_selection(study)
 
 
 def report_card(study: Study) -> None:

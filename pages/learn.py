@@ -4,9 +4,9 @@ from fsdash.lessons.lesson import Choice, Scene
 from fsdash.lessons.results import SEEDS
 from fsdash.lessons.table import LESSONS
 from fsdash.ui import page
-from fsdash.ui.chart import lesson_player
+from fsdash.ui.chart import lesson_notes, lesson_player
 from fsdash.ui.hosting import ASSETS
-from fsdash.ui.learn import links, notes, results
+from fsdash.ui.learn import links, results
 
 TABS = Choice("lesson", "Lesson", "", tuple(LESSONS), next(iter(LESSONS)))
 SEED = Choice(
@@ -48,8 +48,9 @@ lesson = LESSONS[choose(TABS, width="stretch", label_visibility="collapsed")]
 
 with st.container(key="lesson-bar", horizontal=True, vertical_alignment="center", gap="medium"):
     st.subheader(lesson.headline, anchor=False)
-    chosen = {choice.name: choose(choice) for choice in lesson.choices}
-    link = {TABS.name: lesson.name} | chosen | ({SEED.name: choose(SEED)} if lesson.computation else {})
+    with st.container(horizontal=True, width="content"):
+        chosen = {choice.name: choose(choice) for choice in lesson.choices}
+        link = {TABS.name: lesson.name} | chosen | ({SEED.name: choose(SEED)} if lesson.computation else {})
 
 with st.container():
     if lesson.computation is None:
@@ -57,7 +58,7 @@ with st.container():
     elif (result := results.result_or_wait(lesson, int(link[SEED.name]))) is not None:
         link |= play(lesson.scene(result, **chosen))
 
-notes.draw(lesson)
+lesson_notes(lesson)
 with actions:
     links.draw(link)
 results.prepare_all()

@@ -3,7 +3,7 @@ from typing import Any
 
 import streamlit as st
 
-from fsdash.charts.cutoff import curve_chart, k_axis
+from fsdash.charts.cutoff import curve_chart, k_axis, top_range
 from fsdash.charts.features import overlap_chart
 from fsdash.charts.training import search_chart
 from fsdash.methods.table import METHODS
@@ -74,7 +74,9 @@ def draw_curves() -> None:
         figure = curve_chart(curves, study.result(steps.REFERENCE), measure, count, k)
         # Methods differ most at small k, which a linear axis would squeeze together.
         figure["layout"]["xaxis"] |= k_axis(count, log=count > 20)
-        chart(figure, "curves", "Validation score against k for each method", 430)
+        if zoomed:
+            figure["layout"]["yaxis"]["range"] = top_range(list(curves.values()))
+        chart(figure, "curves", "Validation score against k for each method", 430, revision=str(zoomed))
     else:
         text.notice("Tick some methods and run them. Their curves arrive here one by one.")
     if search := search or ("genetic" in shown and variants["genetic"].rank().history):
@@ -84,6 +86,7 @@ def draw_curves() -> None:
 
 left, right = st.columns([11, 9], gap="medium")
 with left:
+    zoomed = st.toggle("Zoom in on the best scores", disabled=not shown)
     jobs.polling(study, draw_curves)
 if k is None:
     raise page.Finished
@@ -97,10 +100,11 @@ with right:
         with st.container(horizontal=True, vertical_alignment="center", gap="xsmall"):
             with st.container(gap=None):
                 text.strong(f"{row.score}  {METHODS[row.method].title}")
-                text.caption(f"{row.features} · 95%: {row.interval} · {row.seconds:.2g} s")
+                text.caption(f"{row.features} · 95% interval {row.interval} · {max(row.seconds, 0.1):,.1f} s")
             label = "In use" if row.method == study.method.id else "Use"
             hint = "Carry this method to Cutoff, Compare and Embed."
             st.button(label, key=f"use {row.method}", help=hint, on_click=saving(use, row.method, k))
+    page.name_selection(study)
 
 if len(shown) > 1:
     with left:

@@ -4,7 +4,7 @@ import streamlit as st
 
 from fsdash.report.explanations import has_decoys
 from fsdash.report.panel import headline
-from fsdash.report.tables import repeated_testing_warning, selection_text
+from fsdash.report.tables import repeated_testing_warning
 from fsdash.study import plans, steps
 from fsdash.study.study import Study
 from fsdash.ui import jobs, page, text
@@ -28,7 +28,7 @@ with st.container(gap="xsmall"):
         text.notice(sentence, "warning" if doubtful else "finding" if study.has(steps.COMPARISON) else "info")
     else:
         text.notice("The number of features to keep is not chosen yet. This page fills in when it is.")
-    text.caption(selection_text(study))
+    page.name_selection(study)
     if warning := repeated_testing_warning(study):
         text.caption(warning)
 

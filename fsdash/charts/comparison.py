@@ -78,7 +78,11 @@ def two_class_chart(comparison: Comparison, positive: int, kind: str) -> Figure:
     chance = [0, 1] if kind == "roc" else [curves.prevalence] * 2
     traces.append(line([0, 1], chance, "Chance", GREY, dash="dot", showlegend=False))
     x, y = ("False positive rate", "True positive rate") if kind == "roc" else ("Recall", "Precision")
-    return figure(traces, x=titled(x, range=[-0.01, 1.01]), y=titled(y, range=[0, 1.02]))
+    corner = (
+        {"x": 1, "xanchor": "right"} if kind == "roc" else {"x": 0}
+    )  # the one that the curves leave empty
+    legend = corner | {"y": 0, "yanchor": "bottom", "font": {"size": 11}}
+    return figure(traces, x=titled(x, range=[-0.01, 1.01]), y=titled(y, range=[0, 1.02]), legend=legend)
 
 
 def control_chart(control: ShuffledControl) -> Figure:

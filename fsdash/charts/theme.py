@@ -112,7 +112,7 @@ def heat_map(
     )
     if labels is not None:
         trace |= {"text": labels, "texttemplate": "%{text}"}
-    return figure([trace], x=named_axis(columns, longest=18), y=named_axis(rows, downwards=True))
+    return figure([trace], x=named_axis(columns, longest=20), y=named_axis(rows, downwards=True))
 
 
 def named_axis(

@@ -56,6 +56,10 @@ class JobQueue:
             for lane in _WARM_LANES:
                 self._open_lane(lane)
 
+    @property
+    def is_compiling(self) -> bool:
+        return self._compiler.is_alive()
+
     def submit(self, study: Study, tasks: Sequence[Task], owner: str = "") -> Job:
         """Queue the tasks under the study's present settings. The same request twice is one job."""
         snapshot = Study(study.folder, study.record)

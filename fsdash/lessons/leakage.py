@@ -64,7 +64,7 @@ def scene(trial: Trial, features: str) -> Scene:
             f"{_ROWS} rows an honest estimate lands anywhere in the grey band, high or low, by luck."
         )
         frames.append(Frame(k, panels, readout))
-    return Scene("k", "Features kept", frames, 30, (1.15, 1))
+    return Scene("k", "Features kept", frames, 3, (1.15, 1))
 
 
 def _curves(accuracy: np.ndarray, place: int) -> Figure:
@@ -74,7 +74,7 @@ def _curves(accuracy: np.ndarray, place: int) -> Figure:
         line(ends, [0.5, 0.5], "Coin toss", GREY, dash="dash", hoverinfo="skip"),
     ]
     for (way, colour), scores, shift in zip(_WAYS.items(), accuracy, (15, -15), strict=True):
-        traces.append(line(range(len(KS)), scores, way, colour, markers=True, hoverinfo="y"))
+        traces.append(line(range(place + 1), scores[: place + 1], way, colour, markers=True, hoverinfo="y"))
         words.append(tag(place, scores[place], f"<b>{scores[place]:.0%}</b>", colour, yshift=shift))
     x = named_axis([str(k) for k in KS]) | titled("Features kept")
     y = PERCENT | {"range": [0.2, 1.1], "tickvals": [0.25, 0.5, 0.75, 1]}

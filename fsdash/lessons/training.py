@@ -87,7 +87,7 @@ def scene(course: Course, penalty: str) -> Scene:
             f"without the penalty, and {course.noise_level(run, epoch):.0%} with it."
         )
         frames.append(Frame(epoch, panels, readout))
-    return Scene("epoch", "Epoch", frames, frames[-1].value, (1, 1), plays=True)
+    return Scene("epoch", "Epoch", frames, 0, (1, 1))
 
 
 def _curve(shares: np.ndarray, kinds: np.ndarray, top: float) -> Figure:
@@ -104,7 +104,7 @@ def _curve(shares: np.ndarray, kinds: np.ndarray, top: float) -> Figure:
 LESSON = Lesson(
     "Training",
     "Where does the contribution curve come from?",
-    "Scrub back to epoch 0. How soon do the useful features reach the front? Which penalty flattens the "
+    "Press Play. How soon do the useful features reach the front? Which penalty flattens the "
     "grey tail, and what becomes of the redundant features?",
     Prediction("Without a penalty, the scores of noise features", ("fall to zero", "stay high"), "stay high"),
     "Ordinary training leaves noise features near their random starting weights, so they keep a high score. "

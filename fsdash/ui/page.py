@@ -7,7 +7,8 @@ from typing import Any, NoReturn
 import streamlit as st
 from streamlit.delta_generator import DeltaGenerator
 
-from fsdash.report.tables import earlier_warning
+from fsdash.models.table import MODELS
+from fsdash.report.tables import earlier_warning, selection_text
 from fsdash.study import plans, steps, upkeep
 from fsdash.study.study import Study
 from fsdash.ui import frame, jobs, session, text
@@ -74,6 +75,23 @@ def next_step(
 
     look: dict[str, Any] = {"type": "primary", "shortcut": jobs.NEXT_KEY} if primary else {}
     st.button(label, on_click=saving(leave), help=hint, **look)
+
+
+def name_selection(study: Study, ending: str = "") -> None:
+    """The method, k, model, pins and bans behind what is shown. A click explains the terms."""
+    selection, rule = study.selection, study.config.rule.worded(study.config)
+    by_rule = f"“{rule[0]}” keeps {rule[1]}." if selection is None or selection.rule else ""
+    text.explained(
+        selection_text(study) + ending,
+        f"The features are ranked by {study.method.description}.",
+        f"k is the number of features kept. {by_rule}",
+        f"The model is {MODELS[study.settings.model].description}.",
+    )
+
+
+def split_text(study: Study) -> str:
+    split = study.split
+    return f"{split.title}. {split.reason}" if split.folds else split.reason
 
 
 @contextmanager

@@ -28,6 +28,14 @@ def strong(message: str) -> None:
     st.html(f'<div class="fs-strong">{html.escape(message)}</div>')
 
 
+def explained(message: str, *paragraphs: str) -> None:
+    """A caption that opens to say more."""
+    more = "".join(f"<p>{html.escape(paragraph)}</p>" for paragraph in paragraphs)
+    st.html(
+        f'<details class="fs-caption fs-explained"><summary>{html.escape(message)}</summary>{more}</details>'
+    )
+
+
 def legend(names: Mapping[int, str]) -> None:
     """One legend for several charts, by style number."""
     styles = ((class_style(code), html.escape(shortened(name, 60))) for code, name in names.items())

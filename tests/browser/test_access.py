@@ -1,17 +1,19 @@
 """Who is served, alone and in a classroom."""
 
 import shutil
+import sys
 from http.client import HTTPConnection
-from urllib.parse import urlsplit
+from urllib.parse import urljoin, urlsplit
 
 import psutil
 import pytest
 from playwright.sync_api import expect
 
+from fsdash import Study
 from fsdash.extract.extract import missing_extra
-from fsdash.ui.hosting import DISK_MEGABYTES
+from fsdash.ui.hosting import DISK_MEGABYTES, JOBS_EACH, UPLOAD_MEGABYTES
 from fsdash.ui.launch import classroom_key
-from tests.browser.harness import new_page, press, serving, settle
+from tests.browser.harness import new_page, press, serving, settle, upload
 from tests.browser.proxy import https_proxy
 
 UPGRADE = {
@@ -32,7 +34,11 @@ def status(server, path="/", method="GET", **headers):
 
 @pytest.fixture(scope="module")
 def room(tmp_path_factory):
-    with serving(tmp_path_factory.mktemp("room"), "--classroom") as running:
+    """A job may keep others waiting for a second here, not for minutes."""
+    hurried = "import fsdash.ui.hosting as caps; caps.JOB_SECONDS = 1; import fsdash.__main__"
+    with serving(
+        tmp_path_factory.mktemp("room"), "--classroom", command=(sys.executable, "-c", hurried)
+    ) as running:
         yield running
 
 
@@ -108,6 +114,41 @@ def test_a_classroom_works_behind_an_https_proxy_and_caps_the_disk(room, browser
         expect(page.get_by_role("alert")).to_contain_text(f"used up their {DISK_MEGABYTES} MB")
         (folder / "large").unlink()
         page.context.close()
+
+
+def test_a_classroom_caps_a_persons_jobs_and_stops_one_that_keeps_others_waiting(room, browser, page):
+    def sample_on(page):
+        page.goto(f"{room.url}&sample=diabetes")
+        expect(page.locator(".st-key-study-summary")).to_contain_text("442 rows")
+        (folder,) = room.home.glob(f"classroom/*/{page.url[-16:]}")
+        return Study.open(folder)
+
+    study, stops = sample_on(page), page.get_by_test_id("stSidebar").get_by_role("button", name="Stop")
+    for seed in range(JOBS_EACH + 1):
+        study.configure(seed=seed, baseline={"epochs": 100_000, "early_stopping": False})
+        page.goto(urljoin(room.url, f"/train?study={study.id}"))
+        page.get_by_test_id("stMain").get_by_role("button", name="Train").click()
+        expect(stops).to_have_count(min(seed + 1, JOBS_EACH))
+    expect(page.get_by_role("alert")).to_contain_text(f"You have {JOBS_EACH} jobs waiting")
+    for left in range(JOBS_EACH - 1, 0, -1):
+        stops.last.click()
+        expect(stops).to_have_count(left)
+
+    other = new_page(browser)
+    sample_on(other).configure(baseline={"epochs": 2})
+    press(other, "Train the baseline")
+    expect(stops).to_have_count(0)
+    expect(other.get_by_text("Trained on the")).to_be_visible()
+    other.context.close()
+
+
+def test_a_classroom_refuses_a_large_upload(room, page, tmp_path):
+    with (tmp_path / "large.csv").open("wb") as file:
+        file.truncate((UPLOAD_MEGABYTES + 5) * 10**6)
+    page.goto(room.url)
+    upload(page, tmp_path / "large.csv")
+    expect(page.get_by_test_id("stFileUploader").get_by_role("alert")).to_contain_text(f"{UPLOAD_MEGABYTES}")
+    assert not list(room.home.rglob("large.csv"))
 
 
 def test_a_classroom_states_its_upload_limit_and_offers_no_path_or_model(room, page):

@@ -46,6 +46,9 @@ def test_downloads(page, server, study):
         pd.read_excel(io.BytesIO(downloaded(page, "Excel", 1)), engine="calamine")["Feature"][:7].tolist()
         == study.select()
     )
+    with page.expect_download() as by_key:
+        page.keyboard.press("n")
+    assert by_key.value.suggested_filename.endswith("report.html")
     open_tab(page, "Figures")
     assert downloaded(page, "PNG").startswith(b"\x89PNG")
     assert "figures/figure-roc.svg" in zipfile.ZipFile(io.BytesIO(downloaded(page, "All"))).namelist()

@@ -43,8 +43,9 @@ def test_every_lesson_opens_without_a_study_and_fits_the_window(page, server):
         guess = lesson.prediction.endings[-1]
         notes.get_by_role("button", name=guess).click()
         expect(notes).to_contain_text(f"{'Right' if guess == right else right}. {lesson.takeaway}")
-        settle(page)
         assert (box := box_of(notes))["y"] + box["height"] <= 720
+    page.reload()
+    expect(notes).to_contain_text(lesson.takeaway)
     assert not any("libtorch" in part.path for part in psutil.Process(server.process.pid).memory_maps())
 
 
@@ -89,6 +90,7 @@ def test_the_picture_follows_a_drag_before_it_is_released(page, server):
 
 def test_training_plays_pauses_and_scrubs_by_keyboard(page, server):
     open_lesson(page, server, lesson="Training")
+    press(page, "Play")
     press(page, "Pause")
     page.get_by_role("slider").press("Home")
     page.get_by_role("slider").press("ArrowRight")
@@ -107,16 +109,16 @@ def test_a_link_restores_the_lesson_with_its_settings(page, server):
     choose(page, "2")
     expect(page).to_have_url(re.compile("seed=2"))
     settle(page)
-    expect_frame(page, 30)
+    expect_frame(page, 3)
     page.get_by_role("slider").press("ArrowLeft")
-    expect(page).to_have_url(re.compile("k=20"))
-    expect_frame(page, 20)
+    expect(page).to_have_url(re.compile("k=2$"))
+    expect_frame(page, 2)
     shown, link = page.locator(".fs-readout").inner_text(), shared_links(page)[0]
     assert dict(parse_qsl(urlsplit(link).query)) == {
         "lesson": "Leakage",
         "features": "100",
         "seed": "2",
-        "k": "20",
+        "k": "2",
     }
     for address in (page.url, link):
         page.goto(address)

@@ -50,7 +50,10 @@ def draw(study: Study, evidence: Evidence, rival: Curve | None) -> None:
         "log": count >= LOG_AXIS_FROM,
         "axes": [k_axis(count, log) for log in (False, True)],
         "ranks": ranks.tolist(),
-        "score": {"name": method.score_name, "meaning": f"Features are ranked by {method.description}."},
+        "score": {
+            "name": method.score_name.lower(),
+            "meaning": f"Features are ranked by {method.description}.",
+        },
         "shares": numbers(cumulative_share(scores)[ranks - 1])
         if method.additive and not evidence.blocks
         else None,

@@ -54,6 +54,7 @@ def download(
         on_click="ignore",
         type="primary" if primary else "secondary",
         icon=":material/download:",
+        shortcut=jobs.NEXT_KEY if primary else None,
         disabled=not ready or export.problem is not None,
     )
 

@@ -1,7 +1,6 @@
 """The Results page's Threshold tab, for two classes. It reads no row of a test part."""
 
-from collections.abc import Callable
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -14,23 +13,13 @@ from fsdash.report.explanations import share_text, threshold_caption
 from fsdash.study import results, steps
 from fsdash.study.study import Study
 from fsdash.ui import text
+from fsdash.ui.chart import component
 from fsdash.ui.forms import optional_number, saving
 from fsdash.ui.hosting import ASSETS
 from fsdash.ui.results import choices
 from fsdash.ui.results.waiting import is_ready
 
 _KEY, _ANSWERED = "threshold chart", "answered threshold"
-
-
-@cache
-def _component() -> Callable[..., Any]:
-    html, css, *scripts = (
-        (ASSETS / name).read_text("utf-8")
-        for name in ("threshold.html", "threshold.css", "plot.js", "threshold.js")
-    )
-    return st.components.v2.component(
-        "fsdash_threshold", html=html, css=css, js="".join(scripts), isolate_styles=False
-    )
 
 
 def draw(study: Study) -> None:
@@ -72,7 +61,8 @@ def draw(study: Study) -> None:
             "prevalence": roc.prevalence if prevalence is None else prevalence,
             "answered": st.session_state.get(_ANSWERED, 0),
         }
-        _component()(data=data, key=_KEY, on_moved_change=saving(moved))
+        st.html(ASSETS / "threshold.css")
+        component("threshold")(data=data, key=_KEY, on_moved_change=saving(moved))
         text.caption(f"Drag on either chart. {threshold_caption(study)}")
 
 
