@@ -10,7 +10,7 @@ from fsdash.errors import InputError, TrainingError
 # A smaller network gains little from a second thread, and stalls whenever the browser takes that core.
 _LEAST_THREADED_WEIGHTS = 400_000
 # Below these, converting costs more than it saves: weights a member, and weights times rows a step.
-_LEAST_CPU_BFLOAT16_WEIGHTS, _LEAST_GPU_BFLOAT16_PRODUCTS = 8_000, 10**8
+_LEAST_CPU_BFLOAT16_WEIGHTS, _LEAST_GPU_BFLOAT16_PRODUCTS = 25_000, 10**8
 _LACK_OF_MEMORY = ("out of memory", "allocate memory", "not enough memory", "ALLOC_FAILED")
 
 

@@ -19,19 +19,21 @@ def forward(
     signal: Any,
     later: Iterable[tuple[Any, Any]],
     activate: Callable[[Any], Any],
-    affine: Callable[[Any, Any, Any], Any] = lambda bias, x, weight: x @ weight + bias,
+    affine: Callable[[Any, Any, Any], Any] = lambda bias, weight, x: x @ weight.T + bias,
 ) -> Any:
-    """From the first layer's sums to the outputs, through each later weight (inputs x units) and bias."""
+    """From the first layer's sums to the outputs, through each later weight (units x inputs) and bias."""
     for weight, bias in later:
-        signal = affine(bias, activate(signal), weight)
+        signal = affine(bias, weight, activate(signal))
     return signal
 
 
 def outputs_of(layers: Sequence[Layer], activation: str, X: np.ndarray) -> np.ndarray:
     """Rows x outputs, from prepared inputs."""
-    (first, first_bias), *later = ((weight.T, bias) for weight, bias in layers)
+    (first, first_bias), *later = layers
     blocks = spans(len(X), len(first_bias))
-    return np.vstack([forward(X[rows] @ first + first_bias, later, _ACTIVATE[activation]) for rows in blocks])
+    return np.vstack(
+        [forward(X[rows] @ first.T + first_bias, later, _ACTIVATE[activation]) for rows in blocks]
+    )
 
 
 def count_weights(layers: Sequence[Layer]) -> int:

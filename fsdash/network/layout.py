@@ -17,13 +17,14 @@ class Views:
         self.flat = flat
         self.first = pieces[0]  # every member's inputs, stacked, by units
         self.first_by_member = self.first.split(inputs)
-        self.later = pieces[1 : len(sizes)]  # members x inputs x units
-        self.biases = pieces[len(sizes) :]  # members x 1 x units
+        self.first_transposed = [matrix.T for matrix in self.first_by_member]
+        self.later = pieces[1 : len(sizes)]  # members x units x inputs
+        self.biases = pieces[len(sizes) :]  # members x units x 1
 
     @staticmethod
     def shapes(inputs: list[int], sizes: list[int]) -> list[tuple[int, ...]]:
-        later = [(len(inputs), a, b) for a, b in pairwise(sizes)]
-        return [(sum(inputs), sizes[0]), *later, *[(len(inputs), 1, size) for size in sizes]]
+        later = [(len(inputs), b, a) for a, b in pairwise(sizes)]
+        return [(sum(inputs), sizes[0]), *later, *[(len(inputs), size, 1) for size in sizes]]
 
 
 class MemberProducts:
@@ -33,15 +34,15 @@ class MemberProducts:
         self._columns = columns
 
     def forward(self, x: Tensor, weights: Views) -> Tensor:
-        """Members x rows x units."""
-        signal = x.new_empty(len(self._columns), len(x), weights.first.shape[1])
-        for span, weight, out in zip(self._columns, weights.first_by_member, signal.unbind(), strict=True):
-            torch.mm(x[:, span], weight, out=out)
+        """Members x units x rows."""
+        across, signal = x.T, x.new_empty(len(self._columns), weights.first.shape[1], len(x))
+        for span, weight, out in zip(self._columns, weights.first_transposed, signal.unbind(), strict=True):
+            torch.mm(weight, across[span], out=out)
         return signal
 
     def backward(self, x: Tensor, delta: Tensor, gradient: Views) -> None:
         across = x.T
-        for span, member, out in zip(self._columns, delta.unbind(), gradient.first_by_member, strict=True):
+        for span, member, out in zip(self._columns, delta.mT.unbind(), gradient.first_by_member, strict=True):
             torch.mm(across[span], member, out=out)
 
 
@@ -56,14 +57,14 @@ class PaddedProducts:
     def forward(self, x: Tensor, weights: Views) -> Tensor:
         padded = x.new_zeros(self._members * self._width, weights.first.shape[1])
         padded.index_copy_(0, self._places, weights.first)
-        return torch.bmm(self._for_each(x), padded.view(self._members, self._width, -1))
+        return torch.bmm(padded.view(self._members, self._width, -1).mT, self._for_each(x))
 
     def backward(self, x: Tensor, delta: Tensor, gradient: Views) -> None:
-        padded = torch.bmm(self._for_each(x).mT, delta)
+        padded = torch.bmm(self._for_each(x), delta.mT)
         torch.index_select(padded.flatten(0, 1), 0, self._places, out=gradient.first)
 
     def _for_each(self, x: Tensor) -> Tensor:
-        return x[:, : self._width].expand(self._members, -1, -1)
+        return x.T[: self._width].expand(self._members, -1, -1)
 
 
 def first_layer_products(columns: list[slice], device: torch.device) -> MemberProducts | PaddedProducts:

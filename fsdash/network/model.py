@@ -3,6 +3,7 @@
 A `Network` holds one or more members with the same hidden layers, each reading its own slice of the
 input columns. All parameters share one flat buffer, so an optimiser step is one call, and gradients
 are written straight into its twin: on small networks autograd costs more than the arithmetic.
+Signals are members x units x rows, as products with a few outputs are several times faster that way round.
 """
 
 import math
@@ -38,15 +39,11 @@ class Network:
         self._batch = batch
         self._allocate(columns)
         # Drawn on the CPU, member by member: the start depends on neither the device nor the neighbours.
-        for member, inputs in enumerate(self.inputs):
+        for member in range(len(self.inputs)):
             generator = torch.Generator().manual_seed(seed)
-            matrices = [
-                self.weights.first_by_member[member],
-                *(layer[member] for layer in self.weights.later),
-            ]
-            for matrix, fan_in in zip(matrices, [inputs, *self.sizes], strict=False):
-                bound = max(fan_in, 1) ** -0.5
-                matrix.copy_(torch.empty(matrix.shape).uniform_(-bound, bound, generator=generator))
+            for matrix in self._matrices(member):
+                bound = max(matrix.shape[1], 1) ** -0.5
+                matrix.T.copy_(torch.empty(matrix.T.shape).uniform_(-bound, bound, generator=generator))
 
     def _allocate(self, columns: Sequence[slice]) -> None:
         self.columns = list(columns)
@@ -64,11 +61,14 @@ class Network:
     def views(self, flat: Tensor) -> Views:
         return Views(flat, self.inputs, self.sizes)
 
+    def _matrices(self, member: int) -> list[Tensor]:
+        """Each is units x inputs."""
+        return [self.weights.first_transposed[member], *(layer[member] for layer in self.weights.later)]
+
     def layers(self, member: int = 0) -> list[Layer]:
-        matrices = [self.weights.first_by_member[member], *(layer[member] for layer in self.weights.later)]
         return [
-            (matrix.T.cpu().numpy().copy(), bias[member, 0].cpu().numpy().copy())
-            for matrix, bias in zip(matrices, self.weights.biases, strict=True)
+            (matrix.cpu().numpy().copy(), bias[member, :, 0].cpu().numpy().copy())
+            for matrix, bias in zip(self._matrices(member), self.weights.biases, strict=True)
         ]
 
     def input_norms(self) -> Tensor:
@@ -103,7 +103,7 @@ class Network:
     def _forward(
         self, x: Tensor, views: Views, masks: Sequence[Tensor]
     ) -> tuple[Tensor, list[Tensor], list[Tensor]]:
-        """Outputs, and each hidden layer before and after dropout."""
+        """Outputs (members x rows x outputs), and each hidden layer before and after dropout."""
         active: list[Tensor] = []
         passed: list[Tensor] = []
 
@@ -118,24 +118,26 @@ class Network:
 
         signal = self._first_layer.forward(x, views).add_(views.biases[0])
         later = zip(views.later, views.biases[1:], strict=True)
-        return forward(signal, later, activate, torch.baddbmm).float(), active, passed
+        return forward(signal, later, activate, torch.baddbmm).float().mT, active, passed
 
     def backpropagate(self, x: Tensor, encoded: Tensor, target: Target, masks: Sequence[Tensor]) -> None:
         """Fill `gradient` with that of each member's mean loss against the `encoded` labels."""
         weights, gradient = self._working, self._working_gradient
-        weights.flat.copy_(self.weights.flat)
+        if halved := self.dtype != torch.float32:
+            weights.flat.copy_(self.weights.flat)
         outputs, active, passed = self._forward(x, weights, masks)
-        delta = target.gradient(outputs, encoded).div_(len(x)).to(self.dtype)
+        delta = target.gradient(outputs, encoded).mT.div_(len(x)).to(self.dtype)
         for depth in reversed(range(len(weights.later))):
-            torch.bmm(passed[depth].mT, delta, out=gradient.later[depth])
-            torch.sum(delta, dim=1, keepdim=True, out=gradient.biases[depth + 1])
-            delta = torch.bmm(delta, weights.later[depth].mT)
+            torch.bmm(delta, passed[depth].mT, out=gradient.later[depth])
+            torch.sum(delta, dim=2, keepdim=True, out=gradient.biases[depth + 1])
+            delta = torch.bmm(weights.later[depth].mT, delta)
             if masks:
                 delta *= masks[depth]
             delta = self._through_activation(delta, active[depth])
-        torch.sum(delta, dim=1, keepdim=True, out=gradient.biases[0])
+        torch.sum(delta, dim=2, keepdim=True, out=gradient.biases[0])
         self._first_layer.backward(x, delta, gradient)
-        self.gradient.flat.copy_(gradient.flat)
+        if halved:
+            self.gradient.flat.copy_(gradient.flat)
 
     def _through_activation(self, delta: Tensor, active: Tensor) -> Tensor:
         if self.activation == "relu":

@@ -105,7 +105,7 @@ class Trainer:
     def run(self, rates: np.ndarray, progress: Progress) -> None:
         """One step for each learning rate. Nothing here waits for the device."""
         network = self.network
-        with computing(len(network.weights.flat)):
+        with computing(len(network.weights.flat)), torch.inference_mode():
             for span in spans(len(rates), self._batch, _PLANNED_ROWS):
                 block = rates[span]
                 rows, offsets = self._draw(len(block))
@@ -131,7 +131,7 @@ class Trainer:
         if self._noise:
             x += self._noise.take(offsets[0], len(x), x.shape[1], x.dtype)
         widths = enumerate(network.sizes[:-1], 1)
-        masks = [self._masks.take(offsets[i], len(x), n, x.dtype) for i, n in widths] if self._masks else []
+        masks = [self._masks.take(offsets[i], n, len(x), x.dtype) for i, n in widths] if self._masks else []
         network.backpropagate(x, _rows_of(self._labels, rows).to(network.device), self._target, masks)
         if self.penalty:
             pull = network.input_norms().clamp_min_(1e-12).reciprocal_()

@@ -17,16 +17,16 @@ def test_gradients_equal_autograds(activation, dropout):
     network = Network(COLUMNS, [5, 4, 3], activation, 0, "cpu")
     network.weights.flat.normal_()
     x, y = torch.randn(9, 6), torch.randint(3, (9,))
-    masks = [2.0 * (torch.rand(9, width) > 0.5) for width in (5, 4)] if dropout else []
+    masks = [2.0 * (torch.rand(width, 9) > 0.5) for width in (5, 4)] if dropout else []
     network.backpropagate(x, torch.eye(3)[y], Classes("abc"), masks)
 
     flat = network.weights.flat.clone().requires_grad_()
     views = network.views(flat)
     for member, span in enumerate(COLUMNS):
-        signal = x[:, span] @ views.first_by_member[member] + views.biases[0][member]
+        signal = x[:, span] @ views.first_by_member[member] + views.biases[0][member].T
         for depth, weight in enumerate(views.later):
-            signal = getattr(torch, activation)(signal) * (masks[depth] if dropout else 1)
-            signal = signal @ weight[member] + views.biases[depth + 1][member]
+            signal = getattr(torch, activation)(signal) * (masks[depth].T if dropout else 1)
+            signal = signal @ weight[member].T + views.biases[depth + 1][member].T
         torch.nn.functional.cross_entropy(signal, y).backward(retain_graph=True)
     torch.testing.assert_close(network.gradient.flat, flat.grad)
 
@@ -51,7 +51,7 @@ def test_deepening_keeps_the_trained_hidden_layers():
 def test_the_gpus_padded_products_equal_the_cpus():
     torch.manual_seed(0)
     network = Network(COLUMNS, [5, 3], "relu", 0, "cpu")
-    x, delta, results = torch.randn(9, 7), torch.randn(2, 9, 5), []
+    x, delta, results = torch.randn(9, 7), torch.randn(2, 5, 9), []
     for products in (MemberProducts(COLUMNS), PaddedProducts(COLUMNS, network.device)):
         network.gradient.flat.fill_(torch.nan)
         products.backward(x, delta, network.gradient)
