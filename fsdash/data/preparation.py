@@ -16,7 +16,7 @@ from fsdash.validation import are_indices, are_numbers
 # The `level` of an input that holds a number, and of one that says whether there is a value.
 NUMERIC, PRESENT = -1, -2
 _FEW_OF_THE_COLUMNS = 1 / 16  # below this, picking cells beats copying whole rows
-_FITTED_CELLS = 1 << 22
+_FITTED_CELLS = 1 << 19  # fitting takes many passes, which should stay in the processor's cache
 _MISSING_BY_CHANCE = 0.01
 
 Inputs = dict[str, np.ndarray]  # some of a preparation's inputs, by field

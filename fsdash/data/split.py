@@ -106,6 +106,11 @@ class Split:
     def validation_folds(self) -> list[Fold]:
         return self.folds or [replace(self.main, eval_rows=self.validation)]
 
+    def folds_holding(self, rows: int) -> list[Fold]:
+        """As few of the first round's validation folds as hold out this many rows."""
+        folds = [fold for fold in self.validation_folds if not fold.repeat]
+        return folds[: np.searchsorted(np.cumsum([len(fold.eval_rows) for fold in folds]), rows) + 1]
+
     @property
     def test_folds(self) -> list[Fold]:
         return self.folds if self.nested else [self.main]

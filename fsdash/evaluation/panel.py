@@ -17,7 +17,7 @@ from fsdash.selection.selection import Selection
 from fsdash.validation import are_indices
 
 MOST_DESCRIBED, MOST_RETRAINED = 500, 40
-_MOST_ROWS = 5_000
+_MOST_ROWS, _ENOUGH_SCORED_ROWS = 5_000, 2_000
 _SUBSTITUTE = 0.7  # the least correlation
 
 
@@ -86,7 +86,7 @@ def _retrained(experiment: Experiment, features: np.ndarray, progress: Progress)
     """Each feature's score alone, and what the panel loses without it. Empty for a large panel."""
     if not 0 < (k := len(features)) <= MOST_RETRAINED:
         return []
-    folds = [fold for fold in experiment.split.validation_folds if not fold.repeat]
+    folds = experiment.split.folds_holding(_ENOUGH_SCORED_ROWS)
     # In the panel written twice, every run of k - 1 leaves out one feature.
     runs = [(0, k), *((i, i + 1) for i in range(k)), *((i + 1, i + k) for i in range(k))]
     work = partial(_sweep, np.tile(features, 2), runs)

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.linalg import orthogonal_procrustes
 
 from fsdash.data.dataset import Dataset
-from fsdash.data.split import Fold, sample_of
+from fsdash.data.split import sample_of
 from fsdash.evaluation.folds import Experiment
 from fsdash.evaluation.pipeline import FoldPipeline
 from fsdash.evaluation.sweep import measured_ks
@@ -36,7 +36,7 @@ def scatter(experiment: Experiment, progress: Progress) -> Scatter:
     """Each fold ranks and projects without the rows that it draws, so noise does not draw apart."""
     dataset, measured = experiment.dataset, measured_ks(experiment.main)
     ks = [k for k in measured if k <= _LARGEST_K] or measured[:1]
-    folds, untested = _drawn_folds(experiment), experiment.split.untested
+    folds, untested = experiment.split.folds_holding(_ENOUGH_ROWS), experiment.split.untested
     colours = np.zeros(dataset.n_rows, dtype=int)
     colours[untested] = np.unique(dataset.target.legend(dataset.y[untested])[0], return_inverse=True)[1]
     work = partial(_project_fold, ks, colours, _MOST_ROWS // len(folds))
@@ -47,16 +47,6 @@ def scatter(experiment: Experiment, progress: Progress) -> Scatter:
         [each @ orthogonal_procrustes(centres, anchors)[0] for each, centres in frames] for _, frames in parts
     ]
     return Scatter(ks, np.concatenate([rows for rows, _ in parts]), np.hstack(points).astype(np.float32))
-
-
-def _drawn_folds(experiment: Experiment) -> list[Fold]:
-    folds: list[Fold] = []
-    for fold in experiment.split.validation_folds:
-        drawn = [row for each in folds for row in each.eval_rows]
-        if len(drawn) >= _ENOUGH_ROWS or np.isin(fold.eval_rows, drawn).any():
-            break
-        folds.append(fold)
-    return folds
 
 
 def _project_fold(

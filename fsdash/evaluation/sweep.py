@@ -9,7 +9,7 @@ import numpy as np
 
 from fsdash.data.dataset import Dataset
 from fsdash.data.split import eval_rows_of
-from fsdash.evaluation.comparison import details_of
+from fsdash.evaluation.comparison import details_of, tested
 from fsdash.evaluation.folds import Experiment
 from fsdash.evaluation.pipeline import FoldPipeline
 from fsdash.progress import Progress
@@ -18,6 +18,7 @@ from fsdash.selection.table import RULES
 from fsdash.validation import are_indices
 
 _GRID = (*range(1, 11), 12, 15, 20, 25, 30, 40, 50, 75, 100, 150, 250, 500)
+_RANDOM_GRID = (1, 2, 3, 5, 10, 20, 50, 100, 250)  # that curve is smooth, and only a backdrop
 _LARGEST_K = 800
 _RESAMPLES = 300  # plenty for a standard error
 _RANDOM_DRAWS = 2  # without folds to average over
@@ -58,7 +59,7 @@ def measured_ks(pipeline: FoldPipeline) -> list[int]:
 def k_grid(pipeline: FoldPipeline) -> list[int]:
     most = len(pipeline.candidates)
     least = max(1, int(np.isin(pipeline.candidates, pipeline.config.pinned).sum()))
-    ks = range(1, most + 1) if most <= len(_GRID) else [k for k in _GRID if k <= 0.9 * most]
+    ks = range(1, most + 1) if most <= len(_GRID) else [k for k in _GRID if k <= 0.8 * most]
     return sorted({least, *(k for k in ks if k > least), *([most] if most <= _LARGEST_K else [])})
 
 
@@ -95,18 +96,23 @@ def score_curve(experiment: Experiment, ks: list[int], rows: np.ndarray, parts: 
 
 
 def reference(experiment: Experiment, progress: Progress) -> Reference:
-    folds, ks, dataset = experiment.split.validation_folds, k_grid(experiment.main), experiment.dataset
+    folds, grid, dataset = experiment.split.validation_folds, k_grid(experiment.main), experiment.dataset
+    whole = [k for k in grid if k == len(experiment.main.candidates)]
+    ks = [k for k in grid if k not in whole and k in (grid[0], *_RANDOM_GRID, grid[-1])]
     draws = 1 if len(folds) > 1 else _RANDOM_DRAWS
     tasks = [(fold, partial(_reference_fold, ks, draws)) for fold in folds]
     outputs = np.hstack(experiment.all(tasks, progress, "Scoring random columns"))
     scorer = experiment.validation_scorer(eval_rows_of(folds), 0)
     everything, *random = (float(scorer.score(experiment.measure, member)[0]) for member in outputs)
     pair = details_of(dataset, folds, outputs[0]).confused_pair if dataset.class_names else []
-    return Reference(everything, ks, np.reshape(random, (draws, -1)).mean(axis=0).tolist(), pair)
+    scores = np.reshape(random, (draws, -1)).mean(axis=0).tolist()
+    return Reference(everything, ks + whole, scores + [everything] * len(whole), pair)
 
 
 def _reference_fold(ks: list[int], draws: int, pipeline: FoldPipeline, progress: Progress) -> np.ndarray:
-    candidates, random = pipeline.candidates, np.random.default_rng(pipeline.seed)
-    sweeps = [(candidates, [len(candidates)]), *((random.permutation(candidates), ks) for _ in range(draws))]
-    parts = (progress.part(index / len(sweeps), (index + 1) / len(sweeps)) for index in range(len(sweeps)))
-    return np.vstack([pipeline.sweep(*each, part) for each, part in zip(sweeps, parts, strict=True)])
+    random = np.random.default_rng(pipeline.seed)
+    outputs = [tested(pipeline, pipeline.inputs, progress.part(0, 0.3)).outputs[None]]
+    for draw in range(draws if ks else 0):
+        part = progress.part(0.3 + 0.7 * draw / draws, 0.3 + 0.7 * (draw + 1) / draws)
+        outputs.append(pipeline.sweep(random.permutation(pipeline.candidates), ks, part))
+    return np.vstack(outputs)

@@ -9,6 +9,7 @@ from fsdash.progress import Progress
 _BY_CHANCE = 0.01  # over all features and terms
 _PARTNERS = 3
 _MOST = 8
+_CACHED_CELLS = 1 << 16
 
 
 def leftovers(
@@ -26,7 +27,7 @@ def leftovers(
         terms = np.hstack([np.ones((len(X), 1)), *_terms(X[:, kept + found], partners)])
         rest = (errors - terms @ np.linalg.lstsq(terms, errors, rcond=1e-5)[0]).astype(np.float32)
         statistics = np.zeros(X.shape[1])
-        for span in spans(X.shape[1], len(X)):
+        for span in spans(X.shape[1], len(X), _CACHED_CELLS):
             progress.check()
             statistics[span] = np.max(
                 [_statistic(term, rest, groups) for term in _terms(X[:, span], partners)], axis=0

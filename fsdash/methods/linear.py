@@ -63,7 +63,7 @@ def screened(X: np.ndarray, residuals: np.ndarray, progress: Progress) -> np.nda
         progress.check()
         places = _strongest_first(ridge(X, residuals, SHRINKAGE))
         order[:count], count = order[places], max(count // 2, SCREENED)
-        X = X.take(places[:count], axis=1)
+        X = X[:, places[:count]]
     return order
 
 
@@ -97,9 +97,9 @@ def _orders(
     orders = [_strongest_first(X.T @ residuals)] if np.inf in shrinkages else []
     if len(orders) == len(shrinkages):
         return orders
-    X = X * scales
+    X = np.multiply(X, scales, order="F")  # columns are picked again and again
     start = screened(X, residuals, progress)
-    X = X.take(start[:SCREENED], axis=1)
+    X = X[:, start[:SCREENED]]
     gram, products = X.T @ X if len(X) > MOST_SQUARED else None, X.T @ residuals
     for shrinkage in shrinkages[len(orders) :]:
         places, count = np.arange(len(start)), X.shape[1]
@@ -107,7 +107,7 @@ def _orders(
             progress.check()
             left = places[:count]
             if gram is None:
-                coefficients = ridge(X.take(left, axis=1), residuals, shrinkage)
+                coefficients = ridge(X[:, left], residuals, shrinkage)
             else:
                 coefficients = _solved(gram[left].take(left, axis=1), shrinkage * len(X), products[left])
             places[:count] = left[_strongest_first(coefficients)]

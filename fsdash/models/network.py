@@ -11,16 +11,32 @@ from fsdash.network.forward import Layer, count_weights, is_network, outputs_of
 from fsdash.network.settings import NetworkSettings
 from fsdash.progress import Progress
 
+_WIDE = 5  # inputs for each row
+_LEAST_ROTATED = 1_000  # inputs
+
 
 def fit(rows: TrainingRows, settings: NetworkSettings, progress: Progress) -> tuple[Arrays, int, float]:
     from fsdash.network.fit import fit_network
 
     monitored = settings.early_stopping or settings.schedule == "plateau"
-    trained = fit_network(
-        rows.with_early_stop() if monitored else replace(rows, early_stop=None), settings, progress
-    )
+    rows = rows.with_early_stop() if monitored else replace(rows, early_stop=None)
+    is_wide = rows.X.shape[1] >= max(_WIDE * len(rows.y), _LEAST_ROTATED)
+    axes = _axes(rows.X) if is_wide and settings.is_quick and not monitored else None
+    trained = fit_network(rows if axes is None else replace(rows, X=rows.X @ axes.T), settings, progress)
     layers = trained.network.layers()
+    if axes is not None:
+        layers[0] = layers[0][0] @ axes, layers[0][1]
     return as_arrays(layers, settings.activation), count_weights(layers), trained.seconds / trained.epochs
+
+
+def _axes(X: np.ndarray) -> np.ndarray:
+    """The principal axes that the rows span (axes x inputs), scaled to keep the inputs' mean square.
+
+    Weights in any other direction cannot be learnt: they would only cost time and add noise to new rows.
+    """
+    squares, patterns = np.linalg.eigh(X @ X.T)
+    real = squares > 1e-5 * squares[-1]
+    return (patterns[:, real] * np.sqrt(real.sum() / X.shape[1] / squares[real])).T.astype(np.float32) @ X
 
 
 def sweep(

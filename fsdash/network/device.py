@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+import numpy as np
 import torch
 
 from fsdash.errors import InputError, TrainingError
@@ -11,6 +12,7 @@ from fsdash.errors import InputError, TrainingError
 _LEAST_THREADED_WEIGHTS = 400_000
 # Below these, converting costs more than it saves: weights a member, and weights times rows a step.
 _LEAST_CPU_BFLOAT16_WEIGHTS, _LEAST_GPU_BFLOAT16_PRODUCTS = 25_000, 10**8
+_MOST_CONVERTED = 1 << 25  # cells; more are converted batch by batch, to spare the memory of a copy
 _LACK_OF_MEMORY = ("out of memory", "allocate memory", "not enough memory", "ALLOC_FAILED")
 
 
@@ -42,8 +44,11 @@ def prefers_bfloat16(device: torch.device, weights: int, members: int, batch: in
     return present and weights >= _LEAST_CPU_BFLOAT16_WEIGHTS * members
 
 
-def resident(data: torch.Tensor, device: torch.device) -> torch.Tensor:
+def resident(X: np.ndarray, device: torch.device, dtype: torch.dtype) -> torch.Tensor:
     """The data on the device if it fits with room to spare; otherwise left to be streamed batch by batch."""
+    data = torch.as_tensor(X)
+    if data.numel() <= _MOST_CONVERTED:
+        data = data.to(dtype)
     if device.type == "cuda" and data.nbytes > _free_bytes(device) // 2:
         return data
     return data.to(device)

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import torch
 
 from fsdash.data.stratify import sample_rows
 from fsdash.data.training_rows import TrainingRows
@@ -36,21 +35,21 @@ class Trained:
 class LossMonitor:
     """The first member's loss (with the penalty, as that is what training lowers) and score on fixed rows."""
 
-    def __init__(self, X: np.ndarray, y: np.ndarray, most: int, run: "_Run") -> None:
-        self._target, self._run = run.rows.target, run
+    def __init__(self, X: np.ndarray, y: np.ndarray, most: int, run: "_Run", network: Network) -> None:
+        self._target, self._run, self._network = run.rows.target, run, network
         strata = self._target.strata(y)
         if len(y) > most:
             # Each class's first row is added, so that a rare class is not sampled away.
             rows = sample_rows(strata, np.arange(len(y)), most, 0)
             rows = np.union1d(rows, np.unique(strata, return_index=True)[1])
             X, y, strata = X[rows], y[rows], strata[rows]
-        self._X, self._y = resident(torch.as_tensor(X), torch.device(run.rows.device)), y
+        self._X, self._y = resident(X, network.device, network.dtype), y
         self._weights = 1 / np.bincount(strata)[strata] if run.balanced else None
         self._scorer = self._target.scorer(y, None, np.arange(len(y)), 0)
         self._measure = self._target.signal_measure if run.balanced else self._target.training_measure
 
-    def read(self, network: Network, penalty: float) -> tuple[float, float]:
-        centre, scale = self._run.scaling
+    def read(self) -> tuple[float, float]:
+        (centre, scale), network, penalty = self._run.scaling, self._network, self._run.penalty
         with computing(len(network.weights.flat)):
             outputs = network.outputs(self._X, exact=False)[0] * scale + centre
             size = float(network.member_norms()[0]) if penalty else 0
@@ -105,9 +104,11 @@ class _Run:
             penalty=self.penalty,
             balanced=self.balanced,
         )
-        on_train = LossMonitor(rows.X, rows.y, _TRAIN_ROWS_CHECKED, self)
-        on_validation = rows.early_stop and LossMonitor(*rows.early_stop, _VALIDATION_ROWS_CHECKED, self)
-        ceiling = _DIVERGED_RATIO * max(on_train.read(network, self.penalty)[0], 1.0)
+        on_train = LossMonitor(rows.X, rows.y, _TRAIN_ROWS_CHECKED, self, network)
+        on_validation = rows.early_stop and LossMonitor(
+            *rows.early_stop, _VALIDATION_ROWS_CHECKED, self, network
+        )
+        ceiling = _DIVERGED_RATIO * max(on_train.read()[0], 1.0)
         steps = math.ceil(len(rows.y) / self.batch)
         rates = np.full(epochs * steps, settings.learning_rate)
         if settings.schedule == "decay":
@@ -121,7 +122,7 @@ class _Run:
             finite = bool(network.weights.flat.sum().isfinite())  # also waits for a GPU to finish
             trained.seconds += time.perf_counter() - began
             trained.epochs += end - start
-            loss, score = on_train.read(network, self.penalty)
+            loss, score = on_train.read()
             if not finite or not loss < ceiling:
                 raise TrainingError(
                     f"The network diverged in epoch {trained.epochs}: its loss rose to {loss:.3g}, so its weights "
@@ -130,7 +131,7 @@ class _Run:
             if not on_validation:
                 progress.update(end / epochs)
                 continue
-            validation_loss, validation_score = on_validation.read(network, self.penalty)
+            validation_loss, validation_score = on_validation.read()
             point = (trained.epochs, loss, validation_loss, score, validation_score)
             for name, value in zip(trained.history, point, strict=True):
                 trained.history[name].append(round(value, 5))

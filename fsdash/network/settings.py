@@ -53,7 +53,7 @@ class NetworkSettings(Settings):
     batch: int | None = setting(
         None,
         "Batch",
-        "Rows a step. Auto is 128, or 512 on long data.",
+        "Rows a step. Auto is 64 or 128, or 512 on long data.",
         low=1,
         high=65_536,
         kind=int,
@@ -87,17 +87,22 @@ class NetworkSettings(Settings):
         """Auto follows the pull that noise has on a weight, which falls with the root of the rows."""
         return round(min(max(0.75 / rows**0.5, 0.015), 0.05), 3) if self.penalty is None else self.penalty
 
+    @property
+    def is_quick(self) -> bool:
+        """Whether it is trained like the small network: briefly, at a high rate and without a penalty."""
+        return self.epochs is None and self.penalty == 0 and self.learning_rate >= 0.01
+
     def sized(self, rows: int, inputs: int) -> tuple[int, int, int]:
         """Width, batch and epochs, with each "auto" filled in."""
         width = self.width or (256 if inputs <= 4_000 else 128 if inputs <= 10_000 else 64)
-        batch = min(rows, self.batch or (128 if rows <= 100_000 else 512))
+        batch = min(rows, self.batch or (512 if rows > 100_000 else 64 if self.is_quick else 128))
         steps_an_epoch = math.ceil(rows / batch)
         # Learning is counted in steps, not epochs. The penalty needs more of them to do its work;
         # without it, and at a high rate, many would only memorise a small table.
         if self.penalty_for(rows):
             passes, least = 30, 600 if inputs <= 4_000 else 250
         else:
-            passes, least = 20, 150 if self.learning_rate >= 0.01 else 250
+            passes, least = (10, 150) if self.is_quick else (20, 250)
         steps = min(max(passes * steps_an_epoch, least), 3_000)
         return width, batch, self.epochs or max(3, math.ceil(steps / steps_an_epoch))
 

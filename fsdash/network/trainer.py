@@ -86,7 +86,7 @@ class Trainer:
     ) -> None:
         self.network, self.penalty, self._target = network, penalty, target
         self._batch = min(batch, len(y))
-        self._X = resident(torch.as_tensor(X), network.device)
+        self._X = resident(X, network.device, network.dtype)
         labels = torch.as_tensor(target.encoded(y))
         self._labels = (labels * (1 - smoothing) + smoothing / labels.shape[1]).to(self._X.device)
         order, self._dropping, self._jitter = np.random.default_rng(seed).spawn(3)
