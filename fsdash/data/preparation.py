@@ -8,7 +8,8 @@ from scipy.special import chdtri
 
 from fsdash.data.chunks import spans
 from fsdash.data.dataset import Dataset
-from fsdash.data.scaling import fit_scaling, signed_log
+from fsdash.data.matrix import ALL, Matrix, cells, is_sparse
+from fsdash.data.scaling import fit_scaling, fit_sparse_scaling, signed_log
 from fsdash.errors import InputError
 from fsdash.settings import Settings, setting
 from fsdash.validation import are_indices, are_numbers
@@ -67,11 +68,11 @@ class Preparation:
         cls, dataset: Dataset, rows: np.ndarray, settings: PreparationSettings | None = None
     ) -> "Preparation":
         settings, strata = settings or PreparationSettings(), dataset.target.strata(dataset.y[rows])
-        parts = [
-            part
-            for span in spans(dataset.n_features, len(rows), _FITTED_CELLS)
-            for part in _fit_inputs(dataset, rows, span, strata, settings)
-        ]
+        if dataset.is_sparse:
+            parts = [_fit_sparse_inputs(dataset, rows, settings)]
+        else:
+            runs = spans(dataset.n_features, len(rows), _FITTED_CELLS)
+            parts = [part for span in runs for part in _fit_inputs(dataset, rows, span, strata, settings)]
         fields = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
         if not len(fields["source"]):
             raise InputError(
@@ -103,43 +104,85 @@ class Preparation:
             and bool((self.level < np.take(levels, self.source)).all() and (self.scale > 0).all())
         )
 
-    def transform(self, X: np.ndarray, rows: np.ndarray | None = None) -> np.ndarray:
+    def transform(self, X: Matrix, rows: np.ndarray | None = None) -> np.ndarray:
         """Standardised float32 inputs."""
-        rows = np.arange(len(X)) if rows is None else rows
+        rows = np.arange(X.shape[0]) if rows is None else rows
         prepared = np.empty((len(rows), len(self.source)), dtype=np.float32)
-        dtype = np.result_type(X.dtype, np.float32)
-        mean, scale, limit, shift = (
-            each.astype(dtype) for each in (self.mean, self.scale, self.limit, self.shift)
-        )
-        for span, block in self._encoded_blocks(X, rows, dtype):
-            with np.errstate(over="ignore"):
-                block -= mean
-                block /= scale
-            np.copyto(block, 0, where=np.isnan(block))
-            np.minimum(block, limit, out=block)
-            np.maximum(block, -limit, out=block)
-            np.subtract(block, shift, out=prepared[span], casting="same_kind")
+        scaling = self._scaling(np.result_type(X.dtype, np.float32))
+        for span, block in self._encoded_blocks(X, rows, scaling.dtype):
+            prepared[span] = _scaled(block, *scaling)
         return prepared
 
+    @property
+    def at_zero(self) -> np.ndarray:
+        """The inputs of a row of zeros, where all features are numbers."""
+        return _scaled(np.zeros(len(self.source)), *self._scaling(np.dtype(float))).astype(np.float32)
+
+    def sparse_blocks(self, X: Matrix, rows: np.ndarray) -> Iterator[Matrix]:
+        """For a CSR matrix: runs of rows of `transform` less `at_zero`, in which zeros stay zeros."""
+        scaling, at_zero = self._scaling(X.dtype), self.at_zero
+        for block in _row_blocks(X, rows):
+            block = block[:, self.source]
+            inputs, values = block.indices, block.data
+            values = _scaled(
+                np.where(self.log[inputs], signed_log(values), values), *scaling.take(inputs, axis=1)
+            )
+            block.data = values.astype(np.float32, copy=False) - at_zero[inputs]
+            yield block
+
+    def _scaling(self, dtype: np.dtype) -> np.ndarray:
+        return np.array([self.mean, self.scale, self.limit, self.shift], dtype=dtype)
+
     def _encoded_blocks(
-        self, X: np.ndarray, rows: np.ndarray, dtype: np.dtype
+        self, X: Matrix, rows: np.ndarray, dtype: np.dtype
     ) -> Iterator[tuple[slice, np.ndarray]]:
         """Fresh copies of a few rows at a time, so that a large matrix is never held twice."""
-        source, indicators, logged = (
-            self.source,
-            np.flatnonzero(self.level != NUMERIC),
-            np.flatnonzero(self.log),
-        )
+        source, logged = self.source, np.flatnonzero(self.log)
+        indicators = np.flatnonzero(self.level != NUMERIC)
         every_column = np.array_equal(source, np.arange(X.shape[1]))
-        few = len(source) < _FEW_OF_THE_COLUMNS * X.shape[1]
-        for span in spans(len(rows), len(source) if few else max(X.shape[1], len(source))):
-            block = np.asarray(X[np.ix_(rows[span], source)] if few else X[rows[span]], dtype=dtype)
-            if not (few or every_column):
-                block = block.take(source, axis=1)
+        few = not is_sparse(X) and len(source) < _FEW_OF_THE_COLUMNS * X.shape[1]
+        for span in spans(len(rows), len(source) if few else max(stored_a_row(X), len(source))):
+            picked = (X, rows[span], source) if few else (X[rows[span]], ALL, ALL if every_column else source)
+            block = np.asarray(cells(*picked), dtype=dtype)
             codes, level = block[:, indicators], self.level[indicators]
             block[:, indicators] = np.where(np.isnan(codes), np.nan, (codes == level) | (level == PRESENT))
             block[:, logged] = signed_log(block[:, logged])
             yield span, block
+
+
+def stored_a_row(X: Matrix) -> int:
+    """A sparse matrix's size counts only its stored values."""
+    return max(1, X.size // X.shape[0])
+
+
+def _row_blocks(X: Matrix, rows: np.ndarray) -> Iterator[Matrix]:
+    return (X[rows[span]] for span in spans(len(rows), stored_a_row(X), _FITTED_CELLS))
+
+
+def _scaled(
+    values: np.ndarray, mean: np.ndarray, scale: np.ndarray, limit: np.ndarray, shift: np.ndarray
+) -> np.ndarray:
+    """In place."""
+    with np.errstate(over="ignore"):
+        values -= mean
+        values /= scale
+    np.copyto(values, 0, where=np.isnan(values))
+    np.minimum(values, limit, out=values)
+    np.maximum(values, -limit, out=values)
+    values -= shift
+    return values
+
+
+def _fit_sparse_inputs(dataset: Dataset, rows: np.ndarray, settings: PreparationSettings) -> Inputs:
+    features = np.arange(dataset.n_features)
+    scaling, missing = fit_sparse_scaling(
+        lambda: _row_blocks(dataset.X, rows),
+        ~np.isin(features, dataset.columns_named(dataset.logged)),
+        settings.scaling == "robust",
+        settings.imputation == "lowest",
+    )
+    usable = (scaling.scale > 0) & (missing <= settings.most_missing)
+    return {name: values[usable] for name, values in _inputs(features, NUMERIC, **scaling._asdict()).items()}
 
 
 def _fit_inputs(

@@ -1,8 +1,11 @@
 """How each column of numbers is scaled, so that neither a few extreme cells nor a long tail sets its scale."""
 
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 import numpy as np
+
+from fsdash.data.matrix import Matrix
 
 _SORTED_ROWS = 2_000
 _SKEW = 3  # a column is skewed if its upper half is this many times as long as its lower
@@ -10,6 +13,8 @@ _FENCE = 0.5  # lengths of the middle 90% of the values, beyond it, past which a
 _OUTLIER_VARIANCE = 0.2  # the most that the outliers may add, as a share of the others' variance
 # A column that barely varied in training can be thousands of deviations out in a new row.
 _LEAST_LIMIT = 10.0
+_LARGE = 10  # a sparse column with a value beyond this is logged
+_USUAL_STORED = 5  # the most that a sparse column's usual value is scaled to
 
 
 class Scaling(NamedTuple):
@@ -69,6 +74,38 @@ def fit_scaling(columns: np.ndarray, loggable: np.ndarray, robust: bool, fill_lo
         (limit + abs(mean - zero)) / unit,
         (clipped_mean - zero) * count / rows / unit,
     )
+
+
+def fit_sparse_scaling(
+    blocks: Callable[[], Iterable[Matrix]], loggable: np.ndarray, robust: bool, fill_low: bool
+) -> tuple[Scaling, np.ndarray]:
+    """From sums over runs of CSR rows, as sorting every column would take too long. Also each column's missing share.
+
+    A rare column is not scaled up to a variance of 1, which would make each of its values an outlier.
+    """
+    large, (stored, missing, sums, squares), rows = 0 * loggable, np.zeros((4, len(loggable))), 0
+    for block in blocks() if robust else ():
+        large[block.indices[np.abs(block.data) > _LARGE]] = 1
+    log = loggable & (large > 0)
+    for block in blocks():
+        values, columns, rows = block.data, block.indices, rows + block.shape[0]
+        values = np.where(log[columns], signed_log(values), values).astype(np.float64)
+        unknown = np.isnan(values)
+        values[unknown] = 0
+        for total, weights in ((stored, None), (sums, values), (squares, values**2)):
+            total += np.bincount(columns, weights, len(log))
+        missing += np.bincount(columns[unknown], minlength=len(log))
+    mean, square = np.array([sums, squares]) / np.maximum(rows - missing, 1)
+    scale = np.sqrt(np.where(square - mean**2 > 1e-11 * square, square - mean**2, 0))
+    if robust:
+        usual = np.sqrt(squares / np.maximum(stored - missing, 1))
+        scale = np.where((stored < rows / 2) & (scale > 0), np.maximum(scale, usual / _USUAL_STORED), scale)
+    shift = np.where(
+        fill_low & (missing > 0), mean, 0
+    )  # the lowest value of a sparse column is taken to be 0
+    offset = shift / np.where(scale > 0, scale, 1)
+    limit = (_LEAST_LIMIT if robust else max(rows**0.5, _LEAST_LIMIT)) + np.abs(offset)
+    return Scaling(log, mean - shift, scale, limit, offset), missing / rows
 
 
 def _moments(columns: np.ndarray, count: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -6,6 +6,7 @@ from typing import Self
 
 import numpy as np
 
+from fsdash.data.matrix import Matrix
 from fsdash.data.stratify import stratified_split
 from fsdash.targets.target import Target
 
@@ -16,13 +17,13 @@ _EARLY_STOP_SHARES = (0.7, 0.1)  # as training is to validation in a study's own
 class TrainingRows:
     """Prepared training rows: scaled, without missing values or constant columns. Never test rows."""
 
-    X: np.ndarray  # rows x inputs, float32; whoever receives it leaves it as it is
+    X: Matrix  # rows x inputs, float32, and sparse only for a model; whoever receives it leaves it as it is
     y: np.ndarray  # a class may be absent
     target: Target
     split_groups: np.ndarray | None = None  # what any further split must keep whole
     seed: int = 0
     device: str = "cpu"
-    early_stop: tuple[np.ndarray, np.ndarray] | None = None  # other rows' X and y
+    early_stop: tuple[Matrix, np.ndarray] | None = None  # other rows' X and y
 
     @cached_property
     def strata(self) -> np.ndarray:

@@ -72,7 +72,9 @@ class Comparison:
         return self.arms[arm].details
 
     def title(self, arm: str) -> str:
-        return ARMS[arm].format(spread(self.arms[arm].ks))
+        ks = self.arms[arm].ks
+        is_screened = arm == "baseline" and ks != self.arms["all"].ks
+        return ("Baseline network, {} screened features" if is_screened else ARMS[arm]).format(spread(ks))
 
     def fits(self, dataset: Dataset) -> bool:
         target = dataset.target
@@ -180,9 +182,9 @@ def tested(pipeline: FoldPipeline, inputs: Inputs, progress: Progress) -> Outcom
 
 
 def tested_baseline(pipeline: FoldPipeline, progress: Progress) -> Outcome:
-    baseline, X = pipeline.baseline(progress), pipeline.inputs(pipeline.fold.eval_rows)
+    baseline, X = pipeline.baseline(progress), pipeline.inputs(pipeline.fold.eval_rows, pipeline.shortlist)
     return Outcome(
-        baseline.outputs(X), len(pipeline.candidates), baseline.weights, baseline.seconds / baseline.epochs
+        baseline.outputs(X), len(pipeline.shortlist), baseline.weights, baseline.seconds / baseline.epochs
     )
 
 

@@ -3,8 +3,10 @@
 from dataclasses import replace
 
 import numpy as np
+from scipy import sparse
 
 from fsdash.data.dataset import Dataset
+from fsdash.data.preparation import stored_a_row
 from fsdash.data.split import NO_ROWS, Fold, sample_of
 from fsdash.evaluation.pipeline import FitConfig, FoldPipeline
 from fsdash.parallel.tasks import run_tasks
@@ -16,7 +18,7 @@ _MOST_CELLS, _LEAST_ROWS = 1 << 24, 1_000
 
 def rank_with_decoys(pipeline: FoldPipeline, progress: Progress) -> Decoys:
     dataset, features = pipeline.dataset, pipeline.candidates
-    most = max(_LEAST_ROWS, _MOST_CELLS // len(features))
+    most = max(_LEAST_ROWS, _MOST_CELLS * dataset.n_features // (stored_a_row(dataset.X) * len(features)))
     rows = sample_of(dataset, pipeline.fold.train, most, pipeline.seed)
     config = replace(pipeline.config, seed=pipeline.seed, pinned=(), banned=(), blocks=None)
     ahead = np.zeros(len(features))
@@ -38,10 +40,11 @@ def _decoys_ahead(
 ) -> np.ndarray:
     dataset, rows, features, config = shared
     groups = None if dataset.split_groups is None else dataset.split_groups[rows]
-    X, names = dataset.X[np.ix_(rows, features)], [dataset.feature_names[feature] for feature in features] * 2
+    X, names = dataset.X[rows][:, features], [dataset.feature_names[feature] for feature in features] * 2
     # Decoys come first, so that they win any tie.
+    sides = [X[shuffled_rows(len(rows), groups, [config.seed, shuffle])], X]
     doubled = Dataset(
-        np.hstack([X[shuffled_rows(len(rows), groups, [config.seed, shuffle])], X]),
+        sparse.hstack(sides, format="csr") if dataset.is_sparse else np.hstack(sides),
         dataset.y[rows],
         [str(column) for column in range(len(names))],
         dataset.class_names,

@@ -23,6 +23,7 @@ MOST_ROWS = 1_500
 LEAST_HELD_OUT_ROWS = 300
 _LEAST_ROWS = 5
 _NEIGHBOURS = 5
+_SPARSE_COMPONENTS = 50  # stand for all columns of a sparse matrix, as is usual for single cells
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +72,8 @@ def _view(
     pipeline: FoldPipeline, view: str, selection: Selection | None, rows: np.ndarray
 ) -> tuple[str, np.ndarray]:
     if view == "all" or selection is None:
+        if pipeline.stays_sparse(pipeline.candidates):
+            return VIEWS["all"], principal_components(pipeline, _SPARSE_COMPONENTS)(rows)
         return VIEWS["all"], pipeline.inputs(rows)
     if not selection.k:
         return f"{VIEWS[view]}: no feature is kept", np.empty((len(rows), 0))

@@ -9,6 +9,7 @@ from typing import TypeVar
 import numpy as np
 
 from fsdash.data.dataset import Dataset
+from fsdash.data.screen import SHORTLIST
 from fsdash.data.split import Fold, Split
 from fsdash.evaluation.pipeline import FitConfig, FoldPipeline
 from fsdash.methods.ranking import Ranking
@@ -20,7 +21,7 @@ from fsdash.targets.scoring import Scorer
 Result = TypeVar("Result")
 Work = Callable[[FoldPipeline, Progress], Result]
 Known = tuple[Baseline | None, Ranking | None]
-_MOST_POOLED_BYTES = 256 << 20  # each process at work holds a prepared copy of its fold
+_MOST_POOLED_CELLS = 1 << 26  # each process at work holds a prepared copy of its fold
 
 
 class FoldCache(typing.Protocol):
@@ -31,7 +32,7 @@ class FoldCache(typing.Protocol):
 
 @dataclass
 class Experiment:
-    """A data set, its split and how to pipeline: all that an evaluation needs."""
+    """A data set, its split and how to fit: all that an evaluation needs."""
 
     dataset: Dataset
     split: Split
@@ -60,7 +61,9 @@ class Experiment:
         """Yield each task's index and result as it finishes."""
         progress.update(0, message)
         items = [(fold, work, self._recall(fold)) for fold, work in tasks]
-        in_turn = self.main.device != "cpu" or self.dataset.X.nbytes > _MOST_POOLED_BYTES
+        dataset = self.dataset
+        cells = dataset.n_rows * SHORTLIST if dataset.is_sparse else dataset.X.size
+        in_turn = self.main.device != "cpu" or max(cells, dataset.X.size) > _MOST_POOLED_CELLS
         finished = run_tasks(_work_on, (self.dataset, self.config), items, progress, in_turn=in_turn)
         for count, (index, (result, learnt)) in enumerate(finished, 1):
             if self.cache:

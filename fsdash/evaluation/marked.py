@@ -5,19 +5,21 @@ from scipy.stats import rankdata
 
 from fsdash.data.chunks import spans
 from fsdash.data.dataset import Dataset
+from fsdash.data.matrix import cells
 
 
 def setting_apart(
     dataset: Dataset, rows: np.ndarray, marked: np.ndarray, features: np.ndarray, most: int = 8
 ) -> list[tuple[int, str, float]]:
     """Feature, how the `marked` rows (a flag each) differ in it, and its AUC for telling them from the rest."""
+    X = dataset.X[rows]
     aucs = np.concatenate(
-        [_aucs(dataset.X[np.ix_(rows, features[span])], marked) for span in spans(len(features), len(rows))]
+        [_aucs(cells(X, columns=features[span]), marked) for span in spans(len(features), len(rows))]
     )
     words = np.where(aucs >= 0.5, "higher", "lower").astype(object)
     for place in np.flatnonzero(dataset.categorical[features]):
         levels = dataset.categories[dataset.feature_names[features[place]]]
-        has_level = dataset.X[rows, features[place]][:, None] == np.arange(len(levels))
+        has_level = X[:, [features[place]]] == np.arange(len(levels))
         each = _aucs(has_level.astype(float), marked)
         aucs[place], words[place] = each.max(), f"more often {levels[each.argmax()]}"
     aucs = np.maximum(aucs, 1 - aucs)

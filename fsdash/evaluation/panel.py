@@ -1,6 +1,6 @@
 """What each kept feature does: its effect, its score alone, what is lost without it, and what could replace it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -56,12 +56,13 @@ def describe_panel(experiment: Experiment, selection: Selection, progress: Progr
     styles, legend = dataset.target.legend(dataset.y[rows])
     correlated = most_correlated(dataset, main.preparation, rows, features, selection.features)
     scores, members = _retrained(experiment, selection.features, progress), []
+    values, y = dataset.cells(rows, features), dataset.y[rows]
     for place, feature in enumerate(features.tolist()):
-        missing = np.isnan(dataset.X[rows, feature])
+        missing = np.isnan(values[:, place])
         members.append(
             Member(
                 feature,
-                *_effect(main, feature, rows),
+                *_effect(main, feature, values[:, [place]], y),
                 [float(missing[styles == style].mean()) for style in legend],
                 [(other, strength) for other, strength in correlated[place] if abs(strength) >= _SUBSTITUTE],
                 *(scores[place] if scores else ()),
@@ -70,10 +71,10 @@ def describe_panel(experiment: Experiment, selection: Selection, progress: Progr
     return Panel(experiment.measure, members, list(legend.values()), bool(experiment.split.folds))
 
 
-def _effect(pipeline: FoldPipeline, feature: int, rows: np.ndarray) -> tuple[str, float]:
+def _effect(pipeline: FoldPipeline, feature: int, values: np.ndarray, y: np.ndarray) -> tuple[str, float]:
     """A feature with several inputs is described by the one that says most."""
     dataset, preparation = pipeline.dataset, pipeline.preparation.only([feature])
-    X, y = preparation.transform(dataset.X, rows), dataset.y[rows]
+    X = replace(preparation, source=0 * preparation.source).transform(values)
     X = (X - X.mean(axis=0)) / np.maximum(X.std(axis=0), 1e-9)
     best = int(np.abs(X.T @ dataset.target.residuals(y)).max(axis=1).argmax())
     level, levels = int(preparation.level[best]), dataset.categories.get(dataset.feature_names[feature], [])

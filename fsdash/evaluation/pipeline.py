@@ -4,19 +4,22 @@ import time
 import zlib
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from scipy import sparse
 
 from fsdash.data.dataset import Dataset
+from fsdash.data.matrix import Matrix
 from fsdash.data.preparation import Preparation, PreparationSettings
+from fsdash.data.screen import SHORTLIST, strongest_columns
 from fsdash.data.split import MAIN, Fold, sample_of
 from fsdash.data.training_rows import TrainingRows
 from fsdash.errors import InputError
 from fsdash.evaluation.blocks import rank_blocks
 from fsdash.methods.ranking import Ranking, TrainingData
-from fsdash.methods.table import method_named
+from fsdash.methods.table import Method, method_named
 from fsdash.models.table import MODELS, Fitted
 from fsdash.network.baseline import Baseline, train_baseline
 from fsdash.network.settings import SMALL_NETWORK, NetworkSettings
@@ -32,7 +35,7 @@ MOST_SWEEP_ROWS = 50_000
 # With the rows that each was fitted on. Every step needs it, and it takes a pass over the matrix.
 _main_preparations: WeakKeyDictionary[Dataset, tuple[np.ndarray, Settings, Preparation]] = WeakKeyDictionary()
 
-Inputs = Callable[[np.ndarray], np.ndarray]  # from row numbers to a model's inputs
+Inputs = Callable[[np.ndarray], Matrix]  # from row numbers to a model's inputs
 
 
 @dataclass(frozen=True)
@@ -102,10 +105,24 @@ class FoldPipeline:
         return whole.only(allowed)
 
     @cached_property
-    def X(self) -> np.ndarray:
-        return self.inputs(self.fold.train)
+    def screened(self) -> np.ndarray:
+        """The candidates of a sparse matrix, strongest first."""
+        blocks = self.preparation.sparse_blocks(self.dataset.X, self.fold.train)
+        return self.candidates[strongest_columns(blocks, self.dataset.target.residuals(self.y))]
 
-    @property
+    @cached_property
+    def shortlist(self) -> np.ndarray:
+        """The features that the baseline and the method read, in column order: all, unless they stay sparse."""
+        return np.sort(self.screened[:SHORTLIST]) if self.stays_sparse(self.candidates) else self.candidates
+
+    def stays_sparse(self, features: np.ndarray) -> bool:
+        return self.dataset.is_sparse and len(features) > SHORTLIST
+
+    @cached_property
+    def X(self) -> np.ndarray:
+        return self.inputs(self.fold.train, self.shortlist)
+
+    @cached_property
     def candidates(self) -> np.ndarray:
         """The features that can be kept, in column order."""
         return self.preparation.features
@@ -116,7 +133,7 @@ class FoldPipeline:
 
     def baseline(self, progress: Progress) -> Baseline:
         if self.known_baseline is None:
-            rows = self._training_rows(self.X, self.fold.train, self.inputs)
+            rows = self._training_rows(self.X, self.fold.train, self.inputs_of(self.shortlist))
             self.known_baseline = train_baseline(rows, self.config.baseline, progress)
         return self.known_baseline
 
@@ -132,22 +149,32 @@ class FoldPipeline:
                 self._ranking_of, self.candidates, np.array(self.config.blocks), progress
             )
         if self.known_ranking is None:
-            method = method_named(self.config.method)
-            baseline = self.baseline(progress.part(0, 0.9)) if method.reads_baseline else None
-            layers, seconds = (baseline.layers, baseline.seconds) if baseline else ((), 0.0)
-            features, source = np.unique(self.preparation.source, return_inverse=True)
-            data = TrainingData(
-                **vars(self._training_rows(self.X, self.fold.train)),
-                source=source,
-                categorical=self.dataset.categorical[features],
-                baseline=layers,
-            )
-            settings = self.config.method_settings or method.settings()
-            began = time.perf_counter()
-            ranking = method.rank(data, settings, progress.part(0.9 * method.reads_baseline, 1))
-            ranking = replace(ranking, seconds=seconds + time.perf_counter() - began)
-            self.known_ranking = ranking.spread(features, self.dataset.n_features)
+            self.known_ranking = self._ranked(method_named(self.config.method), progress)
         return self.known_ranking
+
+    def _ranked(self, method: Method, progress: Progress) -> Ranking:
+        baseline = self.baseline(progress.part(0, 0.9)) if method.reads_baseline else None
+        layers, seconds = (baseline.layers, baseline.seconds) if baseline else ((), 0.0)
+        features = self.shortlist if method.reads_values else self.candidates
+        X = self.X if method.reads_values else np.empty((len(self.y), 0), dtype=np.float32)
+        data = TrainingData(
+            **vars(self._training_rows(X, self.fold.train)),
+            source=np.searchsorted(features, self.preparation.only(features).source),
+            categorical=self.dataset.categorical[features],
+            baseline=layers,
+        )
+        settings = self.config.method_settings or method.settings()
+        began = time.perf_counter()
+        ranking = method.rank(data, settings, progress.part(0.9 * method.reads_baseline, 1))
+        ranking = replace(ranking, seconds=seconds + time.perf_counter() - began)
+        if len(features) == len(self.candidates):
+            return ranking.spread(features, self.dataset.n_features)
+        note = (
+            f"The method ranked the {SHORTLIST:,} columns of this sparse matrix that correlate most with the label "
+            f"in the training rows. The others follow by that correlation. {ranking.note}"
+        )
+        ranking = replace(ranking, note=note.strip())
+        return ranking.spread(features, self.dataset.n_features, self.screened[SHORTLIST:])
 
     def evidence(
         self, progress: Progress, curve: Curve | None = None, decoys: Decoys | None = None
@@ -163,8 +190,14 @@ class FoldPipeline:
         return MODELS[self.config.model].fit(rows, self.config.model_settings, progress)
 
     def inputs_of(self, features: np.ndarray) -> Inputs:
-        """In column order, so that a model depends on which features it has and not on their ranks."""
-        return lambda rows: self.inputs(rows, np.sort(features))
+        """In column order, so that a model depends on which features it has and not on their ranks.
+
+        Sparse inputs are not centred: they lack the preparation's `at_zero`.
+        """
+        preparation, X = self.preparation.only(np.sort(features)), self.dataset.X
+        if self.stays_sparse(features):
+            return lambda rows: sparse.vstack(list(preparation.sparse_blocks(X, rows)), format="csr")
+        return partial(preparation.transform, X)
 
     def sweep(self, order: np.ndarray, ks: Sequence[int], progress: Progress) -> np.ndarray:
         """The evaluation rows' outputs (ks x rows x outputs), from models on the first k of `order`."""
@@ -174,6 +207,11 @@ class FoldPipeline:
         self, features: np.ndarray, runs: Sequence[tuple[int, int]], progress: Progress
     ) -> np.ndarray:
         """Likewise from models on each run (start, stop) of `features`."""
+        if self.stays_sparse(features):
+            each = (self.inputs_of(features[start:stop]) for start, stop in runs)
+            return np.array(
+                [self.train(own, progress.quiet()).outputs(own(self.fold.eval_rows)) for own in each]
+            )
         sizes = np.bincount(self.preparation.source, minlength=self.dataset.n_features)[features]
         ends = np.cumsum([0, *sizes]).tolist()
         columns = [slice(ends[start], ends[min(stop, len(features))]) for start, stop in runs]
@@ -184,7 +222,7 @@ class FoldPipeline:
         )
         return MODELS[self.config.model].sweep(rows, columns, X, self.config.model_settings, progress)
 
-    def _training_rows(self, X: np.ndarray, rows: np.ndarray, inputs: Inputs | None = None) -> TrainingRows:
+    def _training_rows(self, X: Matrix, rows: np.ndarray, inputs: Inputs | None = None) -> TrainingRows:
         """With `inputs`, the fold's rows for early stopping come too."""
         dataset, stop = self.dataset, self.fold.early_stop_rows
         groups = None if dataset.split_groups is None else dataset.split_groups[rows]

@@ -6,6 +6,7 @@ import numpy as np
 
 from fsdash.data.chunks import spans
 from fsdash.data.dataset import Dataset
+from fsdash.data.matrix import Matrix
 from fsdash.data.preparation import Preparation
 from fsdash.evaluation.held_out import HeldOut
 from fsdash.evaluation.pipeline import FoldPipeline
@@ -24,7 +25,7 @@ class Predictor:
         default_factory=dict
     )  # what the target keeps of the training rows
 
-    def outputs(self, X: np.ndarray) -> np.ndarray:
+    def outputs(self, X: Matrix) -> np.ndarray:
         """From the predictor's features, as a data set holds them."""
         return np.vstack(
             [self.model.outputs(self.preparation.transform(X[rows])) for rows in spans(*X.shape)]
@@ -51,14 +52,12 @@ class Predictor:
 def train_predictor(
     pipeline: FoldPipeline, selection: Selection, held: HeldOut | None, progress: Progress
 ) -> Predictor:
-    features = selection.features
-    model, preparation = (
-        pipeline.train(pipeline.inputs_of(features), progress),
-        pipeline.preparation.only(np.sort(features)),
-    )
+    features, inputs = selection.features, pipeline.inputs_of(selection.features)
+    model, preparation = pipeline.train(inputs, progress), pipeline.preparation.only(np.sort(features))
     place = np.argsort(features)[np.searchsorted(np.sort(features), preparation.source)]
-    outputs = model.outputs(preparation.transform(pipeline.dataset.X, pipeline.fold.train))
-    reference = pipeline.dataset.target.reference(pipeline.y, outputs)
+    reference = pipeline.dataset.target.reference(pipeline.y, model.outputs(inputs(pipeline.fold.train)))
+    if pipeline.stays_sparse(features):
+        model = replace(model, arrays=dict(model.adjusted(preparation.at_zero)))
     if held and pipeline.dataset.class_names:
         factor, reference["class_offset"] = held.calibration(pipeline.dataset)
         model = replace(model, arrays=dict(model.adjusted(np.zeros(len(place)), factor)))

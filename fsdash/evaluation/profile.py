@@ -5,9 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
+from scipy import sparse
 
 from fsdash.data.dataset import Dataset
-from fsdash.data.preparation import Preparation
+from fsdash.data.preparation import Preparation, stored_a_row
 from fsdash.data.stratify import sample_rows
 from fsdash.evaluation.predictor import Predictor
 
@@ -35,7 +36,7 @@ def feature_profile(
     (redundant,) = most_correlated(
         dataset, Preparation.fit(dataset, rows), rows, [feature], [feature, *banned]
     )
-    values = np.asarray(dataset.X[rows, feature])
+    values = dataset.cells(rows, [feature])[:, 0]
     known = ~np.isnan(values)
     return FeatureProfile(values[known], dataset.y[rows][known], redundant)
 
@@ -44,11 +45,17 @@ def most_correlated(
     dataset: Dataset, preparation: Preparation, rows: np.ndarray, features: ArrayLike, barred: ArrayLike
 ) -> list[list[tuple[int, float]]]:
     """For each feature, the closest few that are not `barred`, with their correlation."""
-    X, allowed, result = _unit_inputs(dataset, preparation, rows), ~np.isin(preparation.source, barred), []
-    own = np.isin(preparation.source, features)
-    correlations = X[:, own].T @ X
+    own, allowed, result = preparation.only(np.asarray(features)), ~np.isin(preparation.source, barred), []
+    rows = _some_rows(dataset, rows)
+    if dataset.is_sparse:
+        X = sparse.vstack(list(preparation.sparse_blocks(dataset.X, rows)), format="csr")
+    else:
+        X = preparation.transform(dataset.X, rows)
+    squares = np.maximum((X * X).sum(axis=0, dtype=float) - X.sum(axis=0, dtype=float) ** 2 / len(rows), 0)
+    correlations = _unit_inputs(dataset, own, rows).T @ X
+    correlations /= np.where(squares > 1e-5 * len(rows), np.sqrt(squares), np.inf)
     for feature in np.asarray(features):
-        strongest = _largest(correlations[preparation.source[own] == feature]) * allowed
+        strongest = _largest(correlations[own.source == feature]).clip(-1, 1) * allowed
         closest: dict[int, float] = {}
         for column in np.argsort(-np.abs(strongest))[: np.count_nonzero(strongest)]:
             closest.setdefault(int(preparation.source[column]), float(strongest[column]))
@@ -62,7 +69,7 @@ def partial_dependence(
     dataset: Dataset, train: np.ndarray, predictor: Predictor, feature: int
 ) -> tuple[np.ndarray, dict[str, np.ndarray]]:
     """Values of a kept feature, and the mean of each numeric prediction when every row is given that value."""
-    values = np.asarray(dataset.X[_some_rows(dataset, train), feature])
+    values = dataset.cells(_some_rows(dataset, train), [feature])[:, 0]
     values = values[~np.isnan(values)]
     if dataset.categorical[feature] or not len(values):
         levels, counts = np.unique(values, return_counts=True)
@@ -73,7 +80,7 @@ def partial_dependence(
     if not len(grid):
         return grid, {}
     rows = sample_rows(dataset.strata, train, _AVERAGED_ROWS, 0)
-    X = np.tile(dataset.X[np.ix_(rows, np.array(predictor.features))], (len(grid), 1))
+    X = np.tile(dataset.cells(rows, predictor.features), (len(grid), 1))
     X[:, predictor.features.index(feature)] = np.repeat(grid, len(rows))
     columns = dataset.target.predictions(predictor.outputs(X), predictor.reference, None)
     return grid, {
@@ -100,11 +107,13 @@ def clustered(dataset: Dataset, train: np.ndarray, features: list[int]) -> tuple
 
 
 def _some_rows(dataset: Dataset, rows: np.ndarray) -> np.ndarray:
-    return sample_rows(dataset.strata, rows, int(np.clip(_MOST_CELLS // dataset.n_features, 100, 3_000)), 0)
+    return sample_rows(
+        dataset.strata, rows, int(np.clip(_MOST_CELLS // stored_a_row(dataset.X), 100, 3_000)), 0
+    )
 
 
 def _unit_inputs(dataset: Dataset, preparation: Preparation, rows: np.ndarray) -> np.ndarray:
-    X = preparation.transform(dataset.X, _some_rows(dataset, rows))
+    X = preparation.transform(dataset.X, rows)
     X -= X.mean(axis=0)
     return X / np.maximum(np.sqrt(np.einsum("ij,ij->j", X, X)), 1e-12)
 

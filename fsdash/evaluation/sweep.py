@@ -111,7 +111,7 @@ def reference(experiment: Experiment, progress: Progress) -> Reference:
 
 def _reference_fold(ks: list[int], draws: int, pipeline: FoldPipeline, progress: Progress) -> np.ndarray:
     random = np.random.default_rng(pipeline.seed)
-    outputs = [tested(pipeline, pipeline.inputs, progress.part(0, 0.3)).outputs[None]]
+    outputs = [tested(pipeline, pipeline.inputs_of(pipeline.candidates), progress.part(0, 0.3)).outputs[None]]
     for draw in range(draws if ks else 0):
         part = progress.part(0.3 + 0.7 * draw / draws, 0.3 + 0.7 * (draw + 1) / draws)
         outputs.append(pipeline.sweep(random.permutation(pipeline.candidates), ks, part))

@@ -14,6 +14,7 @@ from fsdash.targets.classes import Classes
 from fsdash.validation import are_numbers
 
 _FOLDS = 5
+_LEAST_STEP = 1e-14  # between scores that only say the order
 _FEW_ROWS = 500
 _SMALL_CLASS = 5  # rows; a smaller one counts for less than the others
 
@@ -59,11 +60,6 @@ class TrainingData(TrainingRows):
         groups = None if groups is None or (groups == groups[0]).all() else groups
         parts = stratified_split(self.strata, groups, rows, [1] * _FOLDS, self.seed)
         return [(np.setdiff1d(rows, held), held) for held in parts if len(held)]
-
-    @property
-    def class_weight(self) -> str | None:
-        """As scikit-learn spells it."""
-        return "balanced" if self.target.is_imbalanced(self.y) else None
 
     @cached_property
     def edges(self) -> np.ndarray:
@@ -124,19 +120,24 @@ class Ranking:
         unusable = np.zeros(len(self.scores), dtype=bool) if self.usable is None else ~self.usable
         return np.lexsort((-self.scores, unusable))
 
-    def spread(self, features: np.ndarray, n_features: int) -> "Ranking":
-        """This ranking of `features`, as one of all `n_features`."""
+    def spread(self, features: np.ndarray, n_features: int, following: np.ndarray | None = None) -> "Ranking":
+        """This ranking of `features`, and then the `following` ones in their order, as one of all `n_features`."""
 
         def placed(values: np.ndarray, rest: float) -> np.ndarray:
             full = np.full((n_features, *values.shape[1:]), rest, dtype=values.dtype)
             full[features] = values
             return full
 
+        scores = placed(self.scores.astype(np.float64), min(0.0, self.scores.min()))
+        usable = placed(np.ones(len(features), dtype=bool), False)
+        if following is not None:
+            scores[following] -= _LEAST_STEP * np.arange(1, len(following) + 1)
+            usable[following] = True
         return replace(
             self,
-            scores=placed(self.scores.astype(np.float64), min(0.0, self.scores.min())),
+            scores=scores,
             by_class=None if self.by_class is None else placed(self.by_class, 0.0),
-            usable=placed(np.ones(len(features), dtype=bool), False),
+            usable=usable,
         )
 
     def selection_order(self, pinned: Sequence[int] = ()) -> np.ndarray:

@@ -26,6 +26,7 @@ class Method:
     score_name: str
     settings: type[Settings] = Settings
     reads_baseline: bool = False
+    reads_values: bool = True
     # Whether scores are amounts that add up, so that a knee and a share of the total mean something.
     additive: bool = False
     picks_subset: bool = False
@@ -134,7 +135,14 @@ METHODS = {
             RfeSettings,
             version=2,
         ),
-        Method("random", "Random order", "chance alone", "A control; it needs no citation.", "Draw"),
+        Method(
+            "random",
+            "Random order",
+            "chance alone",
+            "A control; it needs no citation.",
+            "Draw",
+            reads_values=False,
+        ),
     )
 }
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from fsdash.data.matrix import is_sparse
 from fsdash.data.training_rows import TrainingRows
 from fsdash.models.network import adjusted
 from fsdash.models.table import Arrays
@@ -21,7 +22,7 @@ Coefficients = tuple[np.ndarray, np.ndarray]  # outputs x inputs, and an interce
 
 def fit(rows: TrainingRows, settings: Settings, progress: Progress) -> tuple[Arrays, int, None]:
     progress.check()
-    X = rows.X if rows.X.shape[1] else np.zeros((len(rows.X), 1))  # the libraries want a column
+    X = rows.X if rows.X.shape[1] else np.zeros((len(rows.y), 1))  # the libraries want a column
     weight, bias = _REGRESSIONS[rows.target.id](X, rows)
     arrays = {"weight_0": weight[:, : rows.X.shape[1]].astype(np.float32), "bias_0": bias.astype(np.float32)}
     return arrays, arrays["weight_0"].size, None
@@ -58,9 +59,14 @@ def _logistic(X: np.ndarray, rows: TrainingRows) -> Coefficients:
 
 def _ridge(X: np.ndarray, rows: TrainingRows) -> Coefficients:
     from sklearn.linear_model import RidgeCV
+    from sklearn.model_selection import ShuffleSplit
 
     centre, scale = rows.target.scaling(rows.y)
-    model = RidgeCV(np.logspace(-3, 5, 17)).fit(X.astype(np.float64), rows.target.encoded(rows.y)[:, 0])
+    if is_sparse(X):  # leaving out each row in turn would take a dense square matrix
+        model = RidgeCV(np.logspace(2, 6, 5), cv=ShuffleSplit(1, test_size=0.2, random_state=0))
+    else:
+        model, X = RidgeCV(np.logspace(-3, 5, 17)), X.astype(np.float64)
+    model.fit(X, rows.target.encoded(rows.y)[:, 0])
     return scale * model.coef_[None], np.array([centre + scale * model.intercept_])
 
 

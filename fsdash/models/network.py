@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from fsdash.data.matrix import is_sparse
 from fsdash.data.training_rows import TrainingRows
 from fsdash.models.table import Arrays
 from fsdash.network.forward import Layer, count_weights, is_network, outputs_of
@@ -20,7 +21,9 @@ def fit(rows: TrainingRows, settings: NetworkSettings, progress: Progress) -> tu
 
     monitored = settings.early_stopping or settings.schedule == "plateau"
     rows = rows.with_early_stop() if monitored else replace(rows, early_stop=None)
-    is_wide = rows.X.shape[1] >= max(_WIDE * len(rows.y), _LEAST_ROTATED)
+    if is_sparse(rows.X):
+        rows = replace(rows, device="cpu")
+    is_wide = not is_sparse(rows.X) and rows.X.shape[1] >= max(_WIDE * len(rows.y), _LEAST_ROTATED)
     axes = _axes(rows.X) if is_wide and settings.is_quick and not monitored else None
     trained = fit_network(rows if axes is None else replace(rows, X=rows.X @ axes.T), settings, progress)
     layers = trained.network.layers()

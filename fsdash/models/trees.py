@@ -1,10 +1,13 @@
 """scikit-learn's gradient-boosted trees, stored as arrays of nodes."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from fsdash.data.chunks import spans
+from fsdash.data.matrix import cells, is_sparse
+from fsdash.data.screen import SHORTLIST, strongest_columns
 from fsdash.data.training_rows import TrainingRows
 from fsdash.models.table import Arrays
 from fsdash.parallel.threads import one_thread
@@ -22,6 +25,10 @@ def fit(rows: TrainingRows, settings: Settings, progress: Progress) -> tuple[Arr
     import sklearn.ensemble  # noqa: F401  # before the threads are limited, which finds only loaded libraries
 
     progress.check()
+    read = np.arange(max(1, rows.X.shape[1]))
+    if is_sparse(rows.X):  # the library takes only dense inputs
+        read = strongest_columns([rows.X], rows.target.residuals(rows.y))[:SHORTLIST]
+        rows = replace(rows, X=cells(rows.X, columns=read))
     with one_thread():  # its threads wait for each other, and stall whenever the browser takes a core
         booster, places, bias, scale = _boosted(rows)
     # The library has no public way to its trees. The contract tests show whether this one still works.
@@ -33,7 +40,7 @@ def fit(rows: TrainingRows, settings: Settings, progress: Progress) -> tuple[Arr
     arrays = {
         "root": roots,
         "output": np.resize(places, len(roots)),
-        "input": np.where(leaf, 0, nodes["feature_idx"]).astype(np.int64),
+        "input": np.where(leaf, 0, read[nodes["feature_idx"]]).astype(np.int64),
         "split": nodes["num_threshold"] + _ROUNDING,
         # A leaf leads to itself.
         **{side: np.where(leaf, own, nodes[side] + np.repeat(roots, sizes)) for side in ("left", "right")},
@@ -78,7 +85,8 @@ def _boosted(rows: TrainingRows) -> tuple[Any, np.ndarray, np.ndarray, float]:
 
 
 def outputs(arrays: Arrays, X: np.ndarray) -> np.ndarray:
-    X = X if X.shape[1] else np.zeros((len(X), 1))
+    read, places = np.unique(arrays["input"], return_inverse=True)
+    X, arrays = cells(X, columns=read) if X.shape[1] else np.zeros((len(X), 1)), {**arrays, "input": places}
     adds_to = np.eye(len(arrays["bias"]))[arrays["output"]]
     blocks = [arrays["value"][_leaves(arrays, X[rows])] @ adds_to for rows in spans(len(X), len(adds_to))]
     return (np.vstack(blocks) + arrays["bias"]).astype(np.float32)

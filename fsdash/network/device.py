@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import cast
 
-import numpy as np
 import torch
 
+from fsdash.data.matrix import Matrix, is_sparse
 from fsdash.errors import InputError, TrainingError
+from fsdash.network.sparse import SparseRows
 
 # A smaller network gains little from a second thread, and stalls whenever the browser takes that core.
 _LEAST_THREADED_WEIGHTS = 400_000
@@ -44,8 +46,10 @@ def prefers_bfloat16(device: torch.device, weights: int, members: int, batch: in
     return present and weights >= _LEAST_CPU_BFLOAT16_WEIGHTS * members
 
 
-def resident(X: np.ndarray, device: torch.device, dtype: torch.dtype) -> torch.Tensor:
+def resident(X: Matrix, device: torch.device, dtype: torch.dtype) -> torch.Tensor:
     """The data on the device if it fits with room to spare; otherwise left to be streamed batch by batch."""
+    if is_sparse(X):
+        return cast(torch.Tensor, SparseRows(X))
     data = torch.as_tensor(X)
     if data.numel() <= _MOST_CONVERTED:
         data = data.to(dtype)

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from fsdash.data.matrix import is_sparse
 from fsdash.data.stratify import sample_rows
 from fsdash.data.training_rows import TrainingRows
 from fsdash.errors import TrainingError
@@ -67,9 +68,8 @@ def fit_network(
     run, seed, measure = _Run(rows, settings), rows.seed, rows.target.training_measure
     depth = 1 if settings.pretraining else settings.layers
     sizes = [*[run.width] * depth, rows.target.n_outputs]
-    network = Network(
-        columns or [slice(0, rows.X.shape[1])], sizes, settings.activation, seed, rows.device, run.batch
-    )
+    columns = columns or [slice(0, rows.X.shape[1])]
+    network = Network(columns, sizes, settings.activation, seed, rows.device, run.batch, is_sparse(rows.X))
     curves = ("epoch", "train_loss", "validation_loss", f"train_{measure}", f"validation_{measure}")
     trained = Trained(network, {name: [] for name in curves})
     progress.update(0, device=describe_device(rows.device))

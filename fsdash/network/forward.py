@@ -7,6 +7,7 @@ import numpy as np
 from scipy.special import expit
 
 from fsdash.data.chunks import spans
+from fsdash.data.matrix import Matrix
 from fsdash.validation import are_numbers
 
 # One layer of one network: weight (units x inputs) and bias.
@@ -27,13 +28,12 @@ def forward(
     return signal
 
 
-def outputs_of(layers: Sequence[Layer], activation: str, X: np.ndarray) -> np.ndarray:
+def outputs_of(layers: Sequence[Layer], activation: str, X: Matrix) -> np.ndarray:
     """Rows x outputs, from prepared inputs."""
     (first, first_bias), *later = layers
-    blocks = spans(len(X), len(first_bias))
-    return np.vstack(
-        [forward(X[rows] @ first.T + first_bias, later, _ACTIVATE[activation]) for rows in blocks]
-    )
+    first = np.ascontiguousarray(first.T)  # or a sparse product would copy it for each block
+    blocks = spans(X.shape[0], len(first_bias))
+    return np.vstack([forward(X[rows] @ first + first_bias, later, _ACTIVATE[activation]) for rows in blocks])
 
 
 def count_weights(layers: Sequence[Layer]) -> int:

@@ -9,6 +9,7 @@ Signals are members x units x rows, as products with a few outputs are several t
 import math
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
+from typing import Any
 
 import numpy as np
 import torch
@@ -18,6 +19,7 @@ from fsdash.data.chunks import block_length
 from fsdash.network.device import explaining_memory, prefers_bfloat16
 from fsdash.network.forward import Layer, forward
 from fsdash.network.layout import Views, first_layer_products
+from fsdash.network.sparse import SparseProducts
 from fsdash.targets.target import Target
 
 _ACTIVATE = {"relu": torch.relu_, "sigmoid": torch.sigmoid_, "tanh": torch.tanh_}
@@ -33,10 +35,11 @@ class Network:
         seed: int,
         device: str,
         batch: int = 128,
+        sparse: bool = False,
     ) -> None:
         """`sizes` are the hidden widths, then the number of outputs. `batch` only decides the precision."""
         self.sizes, self.activation, self.device = list(sizes), activation, torch.device(device)
-        self._batch = batch
+        self._batch, self._sparse = batch, sparse
         self._allocate(columns)
         # Drawn on the CPU, member by member: the start depends on neither the device nor the neighbours.
         for member in range(len(self.inputs)):
@@ -49,14 +52,16 @@ class Network:
         self.columns = list(columns)
         self.inputs = [span.stop - span.start for span in columns]
         size = sum(math.prod(shape) for shape in Views.shapes(self.inputs, self.sizes))
-        halved = prefers_bfloat16(self.device, size, len(columns), self._batch)
+        halved = not self._sparse and prefers_bfloat16(self.device, size, len(columns), self._batch)
         self.dtype = torch.bfloat16 if halved else torch.float32
         self.weights = self.views(torch.zeros(size, device=self.device))
         self.gradient = self.views(torch.zeros_like(self.weights.flat))
         # Products run on these; in float32 they are the same buffers.
         self._working = self.views(self.weights.flat.to(self.dtype))
         self._working_gradient = self.views(self.gradient.flat.to(self.dtype))
-        self._first_layer = first_layer_products(self.columns, self.device)
+        self._first_layer: Any = (
+            SparseProducts() if self._sparse else first_layer_products(self.columns, self.device)
+        )
 
     def views(self, flat: Tensor) -> Views:
         return Views(flat, self.inputs, self.sizes)
@@ -93,7 +98,9 @@ class Network:
     def deepened(self, seed: int) -> "Network":
         """These hidden layers, with a fresh one and a fresh output layer on top."""
         sizes = [*self.sizes[:-1], *self.sizes[-2:]]
-        deeper = Network(self.columns, sizes, self.activation, seed, str(self.device), self._batch)
+        deeper = Network(
+            self.columns, sizes, self.activation, seed, str(self.device), self._batch, self._sparse
+        )
         trained = [self.weights.first, *self.weights.later[:-1], *self.weights.biases[:-1]]
         fresh = [deeper.weights.first, *deeper.weights.later[:-2], *deeper.weights.biases[:-2]]
         for source, target in zip(trained, fresh, strict=True):
@@ -153,7 +160,8 @@ class Network:
         """Members x rows x outputs. Without `exact`, in the training precision."""
         views = self.weights if exact else self._working
         views.flat.copy_(self.weights.flat)
-        widest = max(X.shape[1], len(self.columns) * max(self.sizes))
+        widest = max(0 if self._sparse else X.shape[1], len(self.columns) * max(self.sizes))
         step = block_length(widest, _PREDICTION_CELLS)
-        blocks = (block.to(self.device, views.flat.dtype) for block in torch.as_tensor(X).split(step))
+        rows = torch.as_tensor(X) if isinstance(X, np.ndarray) else X
+        blocks = (block.to(self.device, views.flat.dtype) for block in rows.split(step))
         return torch.cat([self._forward(block, views, ())[0] for block in blocks], dim=1).cpu().numpy()

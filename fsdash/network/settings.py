@@ -95,14 +95,16 @@ class NetworkSettings(Settings):
     def sized(self, rows: int, inputs: int) -> tuple[int, int, int]:
         """Width, batch and epochs, with each "auto" filled in."""
         width = self.width or (256 if inputs <= 4_000 else 128 if inputs <= 10_000 else 64)
-        batch = min(rows, self.batch or (512 if rows > 100_000 else 64 if self.is_quick else 128))
+        # Each step updates every weight, so very many inputs call for few, large steps. They overfit soon, too.
+        huge = self.is_quick and inputs > 10_000
+        batch = min(rows, self.batch or (512 if huge or rows > 100_000 else 64 if self.is_quick else 128))
         steps_an_epoch = math.ceil(rows / batch)
         # Learning is counted in steps, not epochs. The penalty needs more of them to do its work;
         # without it, and at a high rate, many would only memorise a small table.
         if self.penalty_for(rows):
             passes, least = 30, 600 if inputs <= 4_000 else 250
         else:
-            passes, least = (10, 150) if self.is_quick else (20, 250)
+            passes, least = (3 if huge else 10, 150) if self.is_quick else (20, 250)
         steps = min(max(passes * steps_an_epoch, least), 3_000)
         return width, batch, self.epochs or max(3, math.ceil(steps / steps_an_epoch))
 

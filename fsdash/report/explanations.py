@@ -59,7 +59,7 @@ def threshold_rows(study: Study, known: Probabilities, roc: Roc) -> list[list[st
         ),
     ]
     if (predictor := study.result(steps.PREDICTOR)) and len(np.unique(dataset.y[test])) == 2:
-        outputs = predictor.outputs(dataset.X[np.ix_(test, np.array(predictor.features, dtype=int))])
+        outputs = predictor.outputs(dataset.X[test][:, predictor.features])
         columns = dataset.target.predictions(outputs, predictor.reference, None)
         chances = columns[f"p({dataset.class_names[known.positive or 0]})"]
         tested = Roc(dataset.y[test] == known.positive, chances, dataset.split_groups, test)

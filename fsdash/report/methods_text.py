@@ -76,6 +76,8 @@ class MethodsText:
             "skewed columns were taken as log(1 + x), outliers were clipped, missing values that followed the label "
             "got an indicator, "
         ) * (settings.scaling == "robust")
+        if dataset.is_sparse and robust:
+            robust = "columns with a value over 10 were taken as log(1 + x), outliers were clipped, "
         return text + (
             f" With statistics from training rows only, {encoded * bool(dataset.categories)}{robust}inputs were "
             f"standardised and any missing values were filled with the {fill}."
@@ -115,8 +117,9 @@ class MethodsText:
         network = self._network(
             replace(self._study.settings.baseline, penalty=model.penalty), len(model.layers[0][1])
         )
+        features = "the screened" if self._study.dataset.is_sparse else "all"
         return [
-            f"The baseline network, on all features, had {network}. It trained for "
+            f"The baseline network, on {features} features, had {network}. It trained for "
             f"{counted(model.epochs, 'epoch')}, and epoch {model.best_epoch:,} was kept."
         ]
 

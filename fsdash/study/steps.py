@@ -145,6 +145,8 @@ def _recipe(study: Snapshot, progress: Progress) -> RecipeResult:
         raise InputError(f"Choose a recipe first: {' or '.join(RECIPES)}.")
     if not study.dataset.class_names:
         raise InputError("The papers' experiments are for a label of classes. Choose one, or run no recipe.")
+    if study.dataset.is_sparse:
+        raise InputError("The papers' experiments need a dense matrix, and this one is too large for that.")
     printed = study.as_printed()
     printed.run(BASELINE, progress.part(0, 0.35))
     comparison = printed.run(COMPARISON, progress.part(0.35, 0.5))
