@@ -95,7 +95,7 @@ def fit_sparse_scaling(
         for total, weights in ((stored, None), (sums, values), (squares, values**2)):
             total += np.bincount(columns, weights, len(log))
         missing += np.bincount(columns[unknown], minlength=len(log))
-    mean, square = np.array([sums, squares]) / np.maximum(rows - missing, 1)
+    mean, square = np.array([sums, squares]) / np.maximum(rows - missing * (not fill_low), 1)
     scale = np.sqrt(np.where(square - mean**2 > 1e-11 * square, square - mean**2, 0))
     if robust:
         usual = np.sqrt(squares / np.maximum(stored - missing, 1))

@@ -14,7 +14,7 @@ from fsdash.network.layout import Views
 class SparseRows:
     """A CSR matrix, with the few parts of a tensor that training uses."""
 
-    device, is_cuda = torch.device("cpu"), False
+    device, dtype, is_cuda = torch.device("cpu"), torch.float32, False
 
     def __init__(self, matrix: Matrix) -> None:
         self.matrix, self.shape = matrix, matrix.shape
