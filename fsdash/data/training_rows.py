@@ -1,5 +1,6 @@
 """What a ranking method or a model learns from."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -37,6 +38,10 @@ class TrainingRows:
     def take(self, rows: np.ndarray) -> Self:
         groups = None if self.split_groups is None else self.split_groups[rows]
         return replace(self, X=self.X[rows], y=self.y[rows], split_groups=groups)
+
+    def with_inputs(self, change: Callable[[Matrix], Matrix]) -> Self:
+        early_stop = self.early_stop and (change(self.early_stop[0]), self.early_stop[1])
+        return replace(self, X=change(self.X), early_stop=early_stop)
 
     def with_early_stop(self) -> Self:
         """Where no other rows are at hand, some of these are set aside, unless that would lose a class."""

@@ -1,6 +1,6 @@
 """The small network."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -13,7 +13,8 @@ from fsdash.network.settings import NetworkSettings
 from fsdash.progress import Progress
 
 _WIDE = 5  # inputs for each row
-_LEAST_ROTATED = 1_000  # inputs
+_LEAST_ROTATED, _MOST_ROTATED_ROWS = 1_000, 2_000
+_SPARSE_LENGTH = 10  # of the usual row. Uncentred rows that are longer switch every unit off in a few steps.
 
 
 def fit(rows: TrainingRows, settings: NetworkSettings, progress: Progress) -> tuple[Arrays, int, float]:
@@ -21,15 +22,25 @@ def fit(rows: TrainingRows, settings: NetworkSettings, progress: Progress) -> tu
 
     monitored = settings.early_stopping or settings.schedule == "plateau"
     rows = rows.with_early_stop() if monitored else replace(rows, early_stop=None)
-    if is_sparse(rows.X):
-        rows = replace(rows, device="cpu")
-    is_wide = not is_sparse(rows.X) and rows.X.shape[1] >= max(_WIDE * len(rows.y), _LEAST_ROTATED)
-    axes = _axes(rows.X) if is_wide and settings.is_quick and not monitored else None
-    trained = fit_network(rows if axes is None else replace(rows, X=rows.X @ axes.T), settings, progress)
-    layers = trained.network.layers()
-    if axes is not None:
-        layers[0] = layers[0][0] @ axes, layers[0][1]
+    rows, restore = _recast(rows, settings)
+    trained = fit_network(rows, settings, progress)
+    (first, bias), *later = trained.network.layers()
+    layers = [(restore(first), bias), *later]
     return as_arrays(layers, settings.activation), count_weights(layers), trained.seconds / trained.epochs
+
+
+def _recast(
+    rows: TrainingRows, settings: NetworkSettings
+) -> tuple[TrainingRows, Callable[[np.ndarray], np.ndarray]]:
+    """Very many inputs in a form that trains well, and what turns its first weights into those of the inputs."""
+    count, inputs = rows.X.shape
+    if is_sparse(rows.X):
+        factor = np.float32(_SPARSE_LENGTH * count**0.5 / (np.linalg.norm(rows.X.data) or 1))
+        return replace(rows, device="cpu").with_inputs(lambda X: X * factor), lambda first: first * factor
+    if settings.is_quick and count <= _MOST_ROTATED_ROWS and inputs >= max(_WIDE * count, _LEAST_ROTATED):
+        axes = _axes(rows.X)
+        return rows.with_inputs(lambda X: X @ axes.T), lambda first: first @ axes
+    return rows, lambda first: first
 
 
 def _axes(X: np.ndarray) -> np.ndarray:

@@ -87,7 +87,9 @@ def fit_network(
 class _Run:
     def __init__(self, rows: TrainingRows, settings: NetworkSettings) -> None:
         self.rows, self.settings, self.scaling = rows, settings, rows.target.scaling(rows.y)
-        self.width, self.batch, self.epochs = settings.sized(*rows.X.shape)
+        self.width, self.batch, self.epochs = settings.sized(
+            rows.X.shape[0], rows.X.shape[1], is_sparse(rows.X)
+        )
         self.penalty = settings.penalty_for(len(rows.y))
         self.balanced = settings.balances(rows.target, rows.y)
 

@@ -92,19 +92,18 @@ class NetworkSettings(Settings):
         """Whether it is trained like the small network: briefly, at a high rate and without a penalty."""
         return self.epochs is None and self.penalty == 0 and self.learning_rate >= 0.01
 
-    def sized(self, rows: int, inputs: int) -> tuple[int, int, int]:
+    def sized(self, rows: int, inputs: int, sparse: bool = False) -> tuple[int, int, int]:
         """Width, batch and epochs, with each "auto" filled in."""
         width = self.width or (256 if inputs <= 4_000 else 128 if inputs <= 10_000 else 64)
-        # Each step updates every weight, so very many inputs call for few, large steps. They overfit soon, too.
-        huge = self.is_quick and inputs > 10_000
-        batch = min(rows, self.batch or (512 if huge or rows > 100_000 else 64 if self.is_quick else 128))
+        # Each step updates every weight, so a sparse matrix's many inputs call for few, large steps.
+        batch = min(rows, self.batch or (512 if sparse or rows > 100_000 else 64 if self.is_quick else 128))
         steps_an_epoch = math.ceil(rows / batch)
         # Learning is counted in steps, not epochs. The penalty needs more of them to do its work;
         # without it, and at a high rate, many would only memorise a small table.
         if self.penalty_for(rows):
             passes, least = 30, 600 if inputs <= 4_000 else 250
         else:
-            passes, least = (3 if huge else 10, 150) if self.is_quick else (20, 250)
+            passes, least = (3 if sparse else 10, 150) if self.is_quick else (20, 250)
         steps = min(max(passes * steps_an_epoch, least), 3_000)
         return width, batch, self.epochs or max(3, math.ceil(steps / steps_an_epoch))
 

@@ -12,6 +12,7 @@ from torch import Tensor
 from torch.optim.adam import adam
 
 from fsdash.data.chunks import spans
+from fsdash.data.matrix import Matrix, is_sparse
 from fsdash.network.device import computing, resident
 from fsdash.network.graphs import StepGraph
 from fsdash.network.model import Network
@@ -23,12 +24,13 @@ _PLANNED_ROWS = 1 << 18  # steps are drawn this far ahead
 _ADAM: dict[str, Any] = {
     "beta1": 0.9,
     "beta2": 0.999,
-    "eps": 1e-8,
     "weight_decay": 0.0,
     "fused": True,
     "amsgrad": False,
     "maximize": False,
 }
+# Adam gives a rare input the same steps as a common one, and so learns its noise. A large epsilon prevents that.
+_EPSILON, _SPARSE_EPSILON = 1e-8, 1e-2
 _GPU_ADAM_PIECES = 32  # the fused kernel gives a tensor of under 65,536 numbers to a single multiprocessor
 
 
@@ -72,7 +74,7 @@ class Trainer:
     def __init__(
         self,
         network: Network,
-        X: np.ndarray,
+        X: Matrix,
         y: np.ndarray,
         target: Target,
         *,
@@ -92,6 +94,7 @@ class Trainer:
         order, self._dropping, self._jitter = np.random.default_rng(seed).spawn(3)
         self._batches = _batch_rows(target.strata(y), self._batch, balanced, order)
         self._masks = self._noise = None
+        self._epsilon = _SPARSE_EPSILON if is_sparse(X) else _EPSILON
         if dropout:
             values = self._dropping.random(self._batch * max(network.sizes) + _POOL_SLACK, dtype=np.float32)
             self._masks = _Pool((values >= dropout) / np.float32(1 - dropout), network.device)
@@ -145,7 +148,9 @@ class Trainer:
         size = 16 * math.ceil(len(buffers[0]) / pieces / 16)  # whole 16s keep each aligned for wide loads
         weights, gradient, first, second = (list(buffer.split(size)) for buffer in buffers)
         self._steps_taken = self._steps_taken[:1].repeat(len(weights))
-        self._adam = partial(adam, weights, gradient, first, second, [], list(self._steps_taken), **_ADAM)
+        self._adam = partial(
+            adam, weights, gradient, first, second, [], list(self._steps_taken), **self._options
+        )
         self._graphs: dict[float, StepGraph] = {}
 
     def keep_inputs(self, keep: np.ndarray) -> None:

@@ -4,11 +4,13 @@ import numpy as np
 import pandas as pd
 import pytest
 from lifelines import CoxPHFitter
+from scipy.linalg import null_space
 from scipy.special import softmax
 
 from fsdash.data.training_rows import TrainingRows
 from fsdash.models import trees
 from fsdash.models.table import MODELS
+from fsdash.network.settings import SMALL_NETWORK
 from fsdash.progress import Progress
 from fsdash.settings import Settings
 from fsdash.targets.classes import Classes
@@ -31,3 +33,12 @@ def test_cox_coefficients_equal_lifelines():
     np.testing.assert_allclose(
         fitted.arrays["weight_0"][0], CoxPHFitter().fit(table, "time", "event").params_, atol=0.02
     )
+
+
+def test_on_a_wide_table_the_network_has_weights_only_where_the_rows_vary():
+    random = np.random.default_rng(0)
+    y, X = np.arange(120) % 2, random.standard_normal((120, 2_000), dtype=np.float32)
+    X[:, :100] += y[:, None] - 0.5
+    fitted = MODELS["network"].fit(TrainingRows(X[:60], y[:60], Classes("ab")), SMALL_NETWORK, Progress())
+    assert fitted.has_shape(2_000, 2) and np.mean(fitted.outputs(X[60:]).argmax(axis=1) == y[60:]) > 0.9
+    assert np.abs(fitted.arrays["weight_0"] @ null_space(X[:60])).max() < 1e-4

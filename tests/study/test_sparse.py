@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from scipy import sparse
+from sklearn.linear_model import LogisticRegression
 
 from fsdash import Study
 from fsdash.data.dataset import Dataset
@@ -72,6 +73,20 @@ def test_each_model_learns_from_sparse_inputs_and_predicts_alike_from_dense_ones
     assert dataset.scorer(rows).beats_chance(outputs, 3)
     predictor = train_predictor(pipeline, selection, None, Progress())
     np.testing.assert_allclose(predictor.outputs(dataset.cells(rows, predictor.features)), outputs, atol=2e-3)
+
+
+def test_the_network_on_all_columns_is_about_as_good_as_a_tuned_linear_model():
+    random = np.random.default_rng(0)
+    y, X = random.integers(2, size=3_000), sparse.random_array((3_000, 6_000), density=0.1, rng=random).ceil()
+    marks = random.random((3_000, 20)) < np.where(y[:, None] == np.arange(20) % 2, 0.35, 0.1)
+    dataset = Dataset(sparse.hstack([X, marks]), y, list(map(str, range(6_020))), ["no", "yes"])
+    pipeline = pipeline_of(dataset)
+    inputs, rows = pipeline.inputs_of(pipeline.candidates), pipeline.fold.eval_rows
+    linear = (
+        LogisticRegression(C=1e-4).fit(inputs(pipeline.fold.train), pipeline.y).score(inputs(rows), y[rows])
+    )
+    right = outcome_of(pipeline, inputs, Progress()).outputs.argmax(axis=1) == y[rows]
+    assert linear > 0.75 and right.mean() > linear - 0.04
 
 
 def test_test_rows_change_neither_the_screen_nor_the_ranking():
