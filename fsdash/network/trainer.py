@@ -149,7 +149,7 @@ class Trainer:
         weights, gradient, first, second = (list(buffer.split(size)) for buffer in buffers)
         self._steps_taken = self._steps_taken[:1].repeat(len(weights))
         self._adam = partial(
-            adam, weights, gradient, first, second, [], list(self._steps_taken), **self._options
+            adam, weights, gradient, first, second, [], list(self._steps_taken), eps=self._epsilon, **_ADAM
         )
         self._graphs: dict[float, StepGraph] = {}
 
