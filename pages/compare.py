@@ -22,7 +22,6 @@ actions = page.header("Compare", "One model, tested on the selection and on its 
 study = page.require_ranking()
 comparison, control = study.result(steps.COMPARISON), study.result(steps.CONTROL)
 classes = study.dataset.class_names
-running = jobs.job_for(study, plans.Task(steps.COMPARISON.id))
 
 with actions:
     choices.model(study)
@@ -37,11 +36,8 @@ with actions:
 
 if comparison is None:
     session.redraw_if_damaged()
-    text.notice(
-        "Retraining. The sidebar shows the progress."
-        if running
-        else "Ready to test the selection. Settle the cutoff first: test rows are best used once."
-    )
+    if not jobs.waiting(study, plans.Task(steps.COMPARISON.id), "The model is being retrained and tested."):
+        text.notice("Ready to test the selection. Settle the cutoff first: test rows are best used once.")
     page.name_selection(study)
     raise page.Finished
 

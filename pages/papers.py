@@ -31,14 +31,10 @@ text.caption(RECIPES[chosen].description)
 printed = study.variant(recipe=chosen).as_printed()
 result, plan = printed.result(steps.RECIPE), plans.tasks(steps.RECIPE, recipe=chosen)
 if result is None:
-    running = jobs.job_for(study, plan[0]) is not None
     with actions:
         jobs.button("Run the experiment", study, plan, type="primary")
-    text.notice(
-        "Running. The sidebar shows the progress."
-        if running
-        else "The papers' networks are large: expect about a minute for 10,000 rows on a CPU."
-    )
+    if not jobs.waiting(study, plan[0], "The experiment is running."):
+        text.notice("The papers' networks are large: expect about a minute for 10,000 rows on a CPU.")
     raise page.Finished
 
 dataset = study.dataset

@@ -26,7 +26,7 @@ with st.container(gap="xsmall"):
     if study.selection:
         sentence, doubtful = headline(study)
         text.notice(sentence, "warning" if doubtful else "finding" if study.has(steps.COMPARISON) else "info")
-    else:
+    elif not jobs.waiting(study, plans.Task(steps.PANEL.id), "fsdash is finding how many features to keep."):
         text.notice("The number of features to keep is not chosen yet. This page fills in when it is.")
     page.name_selection(study)
     if warning := repeated_testing_warning(study):

@@ -122,6 +122,20 @@ def _is_far_from_done(study: Study) -> bool:
     return min((seconds or 0 for seconds in left), default=0) > least
 
 
+def waiting(study: Study, task: Task, message: str) -> bool:
+    """If a job will give this task's result, say so and how far it is: a phone hides the sidebar.
+
+    It needs no poll of its own, since the page is redrawn at the end of each step.
+    """
+    if job := job_for(study, task):
+        text.notice(f"{message} This page fills in when that is done.")
+        if len(job.tasks) > 1:
+            st.progress(
+                job.task / len(job.tasks), f"Step {job.task + 1} of {len(job.tasks)}: {job.current.title}"
+            )
+    return job is not None
+
+
 def status(job: Ticket) -> str:
     if job.stopping:
         return "Stopping…"

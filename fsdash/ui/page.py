@@ -119,8 +119,7 @@ def require_ranking() -> Study:
         trains = study.method.reads_baseline and not study.has(steps.BASELINE)
         if not trains or _has_trained(study):
             jobs.ensure(study, plans.tasks(steps.BASELINE) * trains + ranking)
-        if jobs.job_for(study, ranking[0]):
-            text.notice("The features are being ranked. This page fills in when that is done.")
+        if jobs.waiting(study, ranking[0], "The features are being ranked."):
             raise Finished
         _send_back(
             "This page needs a ranking of the features. Train the baseline first.", "train", "Go to Train"

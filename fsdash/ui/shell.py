@@ -24,7 +24,7 @@ _PAGES = {
 }
 _STAGES = (
     (steps.COMPARISON, "Compared on test rows"),
-    (steps.RANKING, "Ranked: choose a cutoff"),
+    (steps.RANKING, "Ranked"),
     (steps.BASELINE, "Trained"),
 )
 

@@ -87,6 +87,22 @@ def test_from_a_sample_through_a_drag_to_compare_and_embed(page, server):
     assert not [path for path in loaded if "libtorch" in path or "llvmlite" in path]
 
 
+def test_the_main_button_says_what_it_is_doing_and_ends_on_a_tested_result(page, server):
+    study = open_sample(page, server, "diabetes").configure(
+        small={"epochs": 100_000, "early_stopping": False}
+    )
+    page.keyboard.press("n")
+    main = page.get_by_test_id("stMain")
+    expect(main).to_contain_text("finding how many features to keep")
+    expect(main).to_contain_text("Score each k")
+    press(page, "Stop")
+    expect(main).to_contain_text("You stopped")
+    study.configure(model="linear")
+    visit(page, "Data")
+    press(page, "Find the features")
+    expect(main.get_by_role("status")).to_contain_text("on unseen rows")
+
+
 def test_a_page_says_which_step_it_lacks(page, server):
     page.goto(server.url + "compare")
     page.get_by_role("link", name="Go to Data").click()
