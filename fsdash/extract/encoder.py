@@ -26,6 +26,7 @@ class Encoder:
         logging.disable_progress_bar()
         try:
             self._load(_model_folder(model))
+            self._leave_scaling_to_device()
             probe = self.prepare(Image.new("RGB", (224, 224)))
             self.width = self.features([probe]).shape[1]
         except Exception as error:  # transformers and the hub raise many types for an unsuitable model
@@ -57,9 +58,26 @@ class Encoder:
         # Image-and-text models such as CLIP hold their image half under this name.
         self._network = getattr(network, "vision_model", network).to(self.device).eval()
 
+    def _leave_scaling_to_device(self) -> None:
+        """Scaling is half of the preprocessing, holds Python's lock, and makes a batch four times as large to send.
+
+        Each processor spells it differently, so each channel's line is read off a trial image.
+        """
+        trial = Image.fromarray(np.random.default_rng(0).integers(256, size=(200, 240, 3), dtype=np.uint8))
+        for options in ({"do_rescale": False, "do_normalize": False}, {}):
+            self._options = options
+            given, wanted = self.prepare(trial), self._processor(trial)["pixel_values"][0]
+            lines = [
+                np.polyfit(x.ravel().astype(float), y.ravel(), 1) for x, y in zip(given, wanted, strict=True)
+            ]
+            slope, offset = np.array(lines, dtype=np.float32).T[:, :, None, None]
+            if np.allclose(given * slope + offset, wanted, atol=1e-4):  # not so where padding follows scaling
+                break
+        self._slope, self._offset = (torch.tensor(part, device=self.device) for part in (slope, offset))
+
     def prepare(self, image: Image.Image) -> np.ndarray:
-        """Channels x height x width, as the model's preprocessing settings ask."""
-        return self._processor(image)["pixel_values"][0]
+        """Channels x height x width, sized and cropped as the model's preprocessing settings ask."""
+        return self._processor(image, **self._options)["pixel_values"][0]
 
     @torch.inference_mode()
     def features(self, prepared: list[np.ndarray]) -> np.ndarray:
@@ -67,8 +85,11 @@ class Encoder:
         if len({pixels.shape for pixels in prepared}) > 1:
             return np.concatenate([self.features([pixels]) for pixels in prepared])
         try:
-            batch = torch.from_numpy(np.stack(prepared)).to(
-                self.device, torch.float32, memory_format=torch.channels_last
+            batch = torch.from_numpy(np.stack(prepared)).to(self.device)
+            batch = (
+                batch.to(torch.float32, memory_format=torch.channels_last)
+                .mul_(self._slope)
+                .add_(self._offset)
             )
             return self._pooled(self._network(pixel_values=batch)).cpu().numpy()
         except torch.OutOfMemoryError as error:

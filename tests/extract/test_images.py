@@ -51,6 +51,12 @@ def reference(model, network):
         return network.eval()(**pixels)
 
 
+def test_images_travel_to_the_device_as_bytes(resnet):
+    from fsdash.extract.encoder import Encoder
+
+    assert Encoder(resnet, "cpu").prepare(noise(0)).dtype == np.uint8
+
+
 @pytest.mark.parametrize("batch_size", [1, 3, None])
 def test_rows_are_the_models_own_pooled_features(run, folder, resnet, batch_size):
     result, data = run("images", folder, ImageSettings(batch_size), model=resnet)

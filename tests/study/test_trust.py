@@ -136,11 +136,15 @@ def test_a_folds_k_is_chosen_without_its_rows():
     assert other.run(steps.NESTED).ks[0] == study.run(steps.NESTED).ks[0]
 
 
-@pytest.mark.parametrize(("useful", "signal"), [(3, True), (0, False)])
-def test_the_shuffled_control_tells_signal_from_none(useful, signal):
-    control = Study.create(planted(useful=useful)).configure(method="anova", k=3, **QUICK).run(steps.CONTROL)
-    assert control.signal is signal
-    assert np.mean(control.shuffled) == pytest.approx(0.5, abs=0.05)
+def test_the_shuffled_control_tells_signal_from_none():
+    """On noise the p-value is uniform, so one table in twenty shows signal."""
+    real, *empty = (
+        Study.create(data).configure(method="anova", k=3, **QUICK).run(steps.CONTROL)
+        for data in (planted(), *(noise(1200, 20, seed) for seed in range(10)))
+    )
+    assert real.signal and np.mean(real.shuffled) == pytest.approx(0.5, abs=0.05)
+    assert sum(control.signal for control in empty) <= 3
+    assert 0.3 < np.mean([control.p_value for control in empty]) < 0.85
 
 
 def test_stability_singles_out_the_planted_features():
