@@ -1,6 +1,8 @@
 """Arguments in, Study calls out. Heavy modules load only in the command that needs them."""
 
 import argparse
+import atexit
+import gc
 import io
 import json
 import os
@@ -19,12 +21,17 @@ from fsdash.progress import Progress
 if TYPE_CHECKING:
     from fsdash.study.study import Study
 
+# At Python's own pace, collecting takes a tenth of the time that importing torch and drawing do.
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000
+
 
 def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     if not words or (words[0].startswith("-") and words[0] not in ("-h", "--help", "--version")):
         words.insert(0, "serve")
     os.environ.update(BRIEF_SPIN | os.environ)
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)  # a last collection of all that torch made would take half a second
     for stream in (sys.stdout, sys.stderr):
         # Redirected output would otherwise take the system's code page, which lacks most letters.
         if isinstance(stream, io.TextIOWrapper):

@@ -3,6 +3,7 @@
 import dataclasses
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import Annotated, Any, Literal, Self
 
 import numpy as np
@@ -73,7 +74,8 @@ class Settings:
                 object.__setattr__(self, field.name, field.metadata["control"].checked(value))
 
     @classmethod
-    def controls(cls) -> dict[str, SettingSpec]:
+    @cache
+    def controls(cls) -> Mapping[str, SettingSpec]:
         return {field.name: field.metadata["control"] for field in dataclasses.fields(cls) if field.metadata}
 
     @classmethod

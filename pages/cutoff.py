@@ -27,7 +27,7 @@ linked_view.draw(study, evidence, rival)
 remarks = [
     f"The upper chart sorts the features by {study.method.description}.",
     "The lower one retrains the model on the top k. Its band is one standard error (SE): how far the score would "
-    f"move with other validation rows. {page.split_text(study)}",
+    f"move with other validation rows. {study.split.description}",
 ]
 if len(study.split.train) > MOST_SWEEP_ROWS:
     remarks[-1] += f" Its models train on a sample of {MOST_SWEEP_ROWS:,} rows."

@@ -87,7 +87,7 @@ rows = (
     if split.folds
     else f"{len(split.train):,} rows train, {len(split.validation):,} validate and {len(split.test):,} test."
 )
-text.caption(f"{page.split_text(study)} {rows}")
+text.caption(f"{study.split.description} {rows}")
 if target.is_imbalanced(study.dataset.y[split.train]) and settings.baseline.class_weights != "none":
     text.caption("The classes are imbalanced, so each counts equally in training and in these curves.")
 # In a classroom it is not the reader's machine.

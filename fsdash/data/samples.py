@@ -15,7 +15,7 @@ PREFIX = "sample:"
 class Sample:
     title: str
     description: str
-    arrays: Callable[[], dict[str, Any]]  # named as in an NPZ file
+    arrays: Callable[[], dict[str, Any]]  # named as in an NPZ file: the matrix, then the label
 
 
 def _digits() -> dict[str, Any]:
@@ -39,8 +39,10 @@ def _planted() -> dict[str, Any]:
     # Each useful column puts two classes on either side, so that every one of them carries signal.
     halves = np.array([[1, 1, -1, -1], [1, -1, 1, -1], [1, -1, -1, 1]])
     signal = 0.75 * halves[np.arange(useful) % len(halves)].T[y] + random.normal(size=(rows, useful))
-    echoes = (signal + np.roll(signal, 1, axis=1))[:, :redundant] / 2 + random.normal(size=(rows, redundant))
-    X = np.hstack([signal, echoes, random.normal(size=(rows, noise))])
+    mixtures = (signal + np.roll(signal, 1, axis=1))[:, :redundant] / 2 + random.normal(
+        size=(rows, redundant)
+    )
+    X = np.hstack([signal, mixtures, random.normal(size=(rows, noise))])
     kinds = {"useful": useful, "redundant": redundant, "noise": noise}
     names = np.array([f"{kind}_{i + 1}" for kind, count in kinds.items() for i in range(count)])
     order = random.permutation(len(names))

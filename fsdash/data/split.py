@@ -98,6 +98,10 @@ class Split:
         return f"{repeats} × {len(self.folds) // repeats}-fold {nested}cross-validation"
 
     @property
+    def description(self) -> str:
+        return f"{self.title}. {self.reason}" if self.folds else self.reason
+
+    @property
     def main(self) -> Fold:
         """Gives the study's own ranking and model."""
         return Fold(MAIN, self.train, self.test, early_stop_rows=None if self.folds else self.validation)

@@ -59,7 +59,7 @@ class BatchCheck:
     def finding(self) -> str:
         measure, strength = MEASURES[self.measure], np.searchsorted([_WEAK, _STRONG], self.confounding)
         degree = ("hardly", "partly", "strongly")[strength]
-        text = f"Batch and label are {degree} confounded (Cramér's V {self.confounding:.2f})."
+        text = f"Batch and label are {degree} confounded (Cramér's V {self.confounding:.2f}, from 0 to 1)."
         if (overall := self.overall) is None:
             return f"{text} Too few batches hold different labels to be scored, so a batch effect cannot be ruled out."
         value, low, high = map(measure.text, overall)

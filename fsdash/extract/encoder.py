@@ -65,7 +65,7 @@ class Encoder:
         """
         trial = Image.fromarray(np.random.default_rng(0).integers(256, size=(200, 240, 3), dtype=np.uint8))
         for options in ({"do_rescale": False, "do_normalize": False}, {}):
-            self._options = options
+            self._options: dict[str, Any] = options
             given, wanted = self.prepare(trial), self._processor(trial)["pixel_values"][0]
             lines = [
                 np.polyfit(x.ravel().astype(float), y.ravel(), 1) for x, y in zip(given, wanted, strict=True)

@@ -20,7 +20,9 @@ _LACK_OF_MEMORY = ("out of memory", "allocate memory", "not enough memory", "ALL
 
 def resolve_device(name: str = "auto") -> str:
     """A torch device name that works on this machine."""
-    present = {"cuda": torch.cuda.is_available(), "mps": torch.backends.mps.is_available(), "cpu": True}
+    if name == "cpu":  # trying a card takes some of its memory
+        return name
+    present = {"cuda": _cuda_works(), "mps": torch.backends.mps.is_available(), "cpu": True}
     if name == "auto":
         return next(kind for kind, found in present.items() if found)
     kind, _, index = name.partition(":")
@@ -28,6 +30,14 @@ def resolve_device(name: str = "auto") -> str:
         return name
     choices = ", ".join(kind for kind, found in present.items() if found)
     raise InputError(f"The device {name!r} is not available here. Choose auto or one of: {choices}.")
+
+
+def _cuda_works() -> bool:
+    """A card that is too old for the build is listed as available, and fails at its first kernel."""
+    try:
+        return torch.cuda.is_available() and bool(torch.ones(1, device="cuda").sum())
+    except RuntimeError:
+        return False
 
 
 def describe_device(device: str) -> str:

@@ -124,6 +124,9 @@ class _Run:
             finite = bool(network.weights.flat.sum().isfinite())  # also waits for a GPU to finish
             trained.seconds += time.perf_counter() - began
             trained.epochs += end - start
+            if finite and not on_validation and end < epochs:
+                progress.update(end / epochs)
+                continue
             loss, score = on_train.read()
             if not finite or not loss < ceiling:
                 raise TrainingError(
@@ -131,8 +134,8 @@ class _Run:
                     f"say nothing about the features. Lower the learning rate (now {settings.learning_rate:g})."
                 )
             if not on_validation:
-                progress.update(end / epochs)
-                continue
+                progress.update(1)
+                break
             validation_loss, validation_score = on_validation.read()
             point = (trained.epochs, loss, validation_loss, score, validation_score)
             for name, value in zip(trained.history, point, strict=True):

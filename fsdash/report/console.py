@@ -90,7 +90,7 @@ def dataset_text(dataset: Dataset) -> str:
 
 
 def reading_text(study: Study) -> str:
-    return dataset_text(study.dataset) + printable(f"\n{study.split.title}. {study.split.reason}")
+    return dataset_text(study.dataset) + printable(f"\n{study.split.description}")
 
 
 def earlier_notice(study: Study) -> str | None:

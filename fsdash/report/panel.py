@@ -16,7 +16,7 @@ from fsdash.targets.table import MEASURES
 from fsdash.wording import counted
 
 FOLDS, ALONE, LOST, MISSING, SUBSTITUTES = (
-    "Chosen by folds",
+    "Selected in folds",
     "Alone",
     "Lost without",
     "Missing",
@@ -28,7 +28,7 @@ MOST_CLUSTERED = 30
 def headline(study: Study) -> tuple[str, bool]:
     """One sentence, and whether the selection is to be doubted. Needs the selection."""
     selection, comparison, target = study.choose(), study.result(steps.COMPARISON), study.dataset.target
-    k, count = selection.k, study.dataset.n_features
+    k, count = selection.k, len(selection.evidence.order)
     kept = f"{k:,} of the {counted(count, 'feature')} {'is' if k == 1 else 'are'} kept"
     if not k:
         kept = f"None of the {counted(count, 'feature')} stands out from shuffled decoys, so none is kept"

@@ -68,8 +68,8 @@ def comparison_caption(study: Study, comparison: Comparison) -> str:
     resampled = f"{comparison.groups:,} groups" if comparison.groups else "rows"
     caption = (
         f"{'Per cent, on' if measure.is_share else 'On'} {comparison.rows:,} test rows, with 95% intervals from "
-        f"resampling {resampled}. “Against all” is the paired difference in {measure.name}. {study.split.title}. "
-        f"{study.split.reason}"
+        f"resampling {resampled}. “Against all” is the paired difference in {measure.name}. "
+        f"{study.split.description}"
     )
     if "nested" in comparison.arms:
         caption += " In the whole procedure each fold also chooses its own k, without its test rows."

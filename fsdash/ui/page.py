@@ -89,11 +89,6 @@ def name_selection(study: Study, ending: str = "") -> None:
     )
 
 
-def split_text(study: Study) -> str:
-    split = study.split
-    return f"{split.title}. {split.reason}" if split.folds else split.reason
-
-
 @contextmanager
 def open_tab(names: Sequence[str], key: str) -> Iterator[str]:
     """Enters the tab that is open and gives its name, so that the others cost nothing."""

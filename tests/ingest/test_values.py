@@ -143,6 +143,13 @@ def test_counts_that_end_at_99_by_chance_are_not_codes(random):
     assert not np.isnan(load_dataset(frame).X).any()
 
 
+def test_one_high_count_among_many_is_not_a_code(random):
+    counts = random.poisson(1, (40, 2000))
+    counts[3, :40], counts[3, 0] = np.linspace(300, 1000, 40), 666
+    frame = pd.DataFrame(counts).add_prefix("gene").assign(label=["p", "q"] * 20)
+    assert not np.isnan(load_dataset(frame).X).any()
+
+
 def test_a_numeric_label_may_have_codes_and_a_class_may_be_called_99(random):
     frame = with_column(random, random.normal(size=60))
     amounts = np.append(random.normal(size=56).round(2), [-999] * 4)

@@ -101,3 +101,12 @@ def test_a_missing_device_is_refused():
 def test_running_out_of_memory_is_a_clear_error():
     with pytest.raises(TrainingError, match="does not fit"), devices.explaining_memory():
         torch.empty(1 << 60, dtype=torch.uint8)
+
+
+def test_auto_passes_over_a_card_that_cannot_run_a_kernel(monkeypatch):
+    def fail(*_, **__):
+        raise RuntimeError("no kernel image is available for execution on the device")
+
+    monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
+    monkeypatch.setattr(torch, "ones", fail)
+    assert devices.resolve_device("auto") != "cuda"

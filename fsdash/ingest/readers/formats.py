@@ -70,7 +70,9 @@ def _read_source(source: TableSource, options: LoadOptions, progress: Progress) 
     if isinstance(source, pd.DataFrame):
         return _labelled("data frame", frames.read_frame(source, options, progress))
     if str(source).startswith(samples.PREFIX):
-        return _labelled("sample", read_arrays(samples.sample_arrays(str(source)), options))
+        table = read_arrays(arrays := samples.sample_arrays(str(source)), options)
+        table.declared.setdefault(list(arrays)[1], ("label", "the sample's label"))
+        return _labelled("sample", table)
     try:
         path = Path(source).expanduser()
         if not (path.is_file() or path.is_dir()):

@@ -40,7 +40,12 @@ def find_codes(table: Table, columns: np.ndarray, rows: np.ndarray, ends: np.nda
     @cache
     def is_by_chance(code: float) -> bool:
         """Among thousands of counts or pixels, some end at 99 just as others end at 94 or 103."""
-        near = (np.abs(ends - code) <= 10) & (ends * code > 0) & (ends == np.rint(ends)) & ~coded
+        near = (
+            (np.abs(ends - code) <= max(10, abs(code) / 10))
+            & (ends * code > 0)
+            & (ends == np.rint(ends))
+            & ~coded
+        )
         return bool(near.sum() > 4 * (ends == code).sum())
 
     found = {}
