@@ -16,6 +16,11 @@ def is_sparse(X: Matrix) -> bool:
     return hasattr(X, "tocsr")
 
 
+def stored_a_row(X: Matrix) -> int:
+    """A sparse matrix's size counts only its stored values."""
+    return max(1, X.size // max(1, X.shape[0]))
+
+
 def csr(values: np.ndarray, columns: np.ndarray, starts: np.ndarray, width: int) -> Matrix:
     """Shares the arrays. `starts` says where each row starts in the other two, and where the last ends."""
     from scipy.sparse import csr_array

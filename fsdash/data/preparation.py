@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
+from scipy import sparse
 from scipy.special import chdtri
 
 from fsdash.data.chunks import spans
 from fsdash.data.dataset import Dataset
-from fsdash.data.matrix import ALL, Matrix, cells, is_sparse
+from fsdash.data.matrix import ALL, Matrix, cells, is_sparse, stored_a_row
 from fsdash.data.scaling import fit_scaling, fit_sparse_scaling, signed_log
 from fsdash.errors import InputError
 from fsdash.settings import Settings, setting
@@ -130,6 +131,9 @@ class Preparation:
             block.data = values.astype(np.float32, copy=False) - at_zero[inputs]
             yield block
 
+    def sparse_inputs(self, X: Matrix, rows: np.ndarray) -> Matrix:
+        return sparse.vstack(list(self.sparse_blocks(X, rows)), format="csr")
+
     def _scaling(self, dtype: np.dtype) -> np.ndarray:
         return np.array([self.mean, self.scale, self.limit, self.shift], dtype=dtype)
 
@@ -148,11 +152,6 @@ class Preparation:
             block[:, indicators] = np.where(np.isnan(codes), np.nan, (codes == level) | (level == PRESENT))
             block[:, logged] = signed_log(block[:, logged])
             yield span, block
-
-
-def stored_a_row(X: Matrix) -> int:
-    """A sparse matrix's size counts only its stored values."""
-    return max(1, X.size // X.shape[0])
 
 
 def _row_blocks(X: Matrix, rows: np.ndarray) -> Iterator[Matrix]:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from fsdash.data.dataset import Dataset
-from fsdash.data.preparation import stored_a_row
+from fsdash.data.matrix import stored_a_row
 from fsdash.data.split import NO_ROWS, Fold, sample_of
 from fsdash.evaluation.pipeline import FitConfig, FoldPipeline
 from fsdash.parallel.tasks import run_tasks

@@ -8,7 +8,6 @@ from functools import cached_property, partial
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from scipy import sparse
 
 from fsdash.data.dataset import Dataset
 from fsdash.data.matrix import Matrix
@@ -195,9 +194,7 @@ class FoldPipeline:
         Sparse inputs are not centred: they lack the preparation's `at_zero`.
         """
         preparation, X = self.preparation.only(np.sort(features)), self.dataset.X
-        if self.stays_sparse(features):
-            return lambda rows: sparse.vstack(list(preparation.sparse_blocks(X, rows)), format="csr")
-        return partial(preparation.transform, X)
+        return partial(preparation.sparse_inputs if self.stays_sparse(features) else preparation.transform, X)
 
     def sweep(self, order: np.ndarray, ks: Sequence[int], progress: Progress) -> np.ndarray:
         """The evaluation rows' outputs (ks x rows x outputs), from models on the first k of `order`."""

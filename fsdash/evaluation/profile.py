@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
 
 from fsdash.data.dataset import Dataset
-from fsdash.data.preparation import Preparation, stored_a_row
+from fsdash.data.matrix import stored_a_row
+from fsdash.data.preparation import Preparation
 from fsdash.data.stratify import sample_rows
 from fsdash.evaluation.predictor import Predictor
 
@@ -48,7 +48,7 @@ def most_correlated(
     own, allowed, result = preparation.only(np.asarray(features)), ~np.isin(preparation.source, barred), []
     rows = _some_rows(dataset, rows)
     if dataset.is_sparse:
-        X = sparse.vstack(list(preparation.sparse_blocks(dataset.X, rows)), format="csr")
+        X = preparation.sparse_inputs(dataset.X, rows)
     else:
         X = preparation.transform(dataset.X, rows)
     squares = np.maximum((X * X).sum(axis=0, dtype=float) - X.sum(axis=0, dtype=float) ** 2 / len(rows), 0)

@@ -64,7 +64,7 @@ class MethodsText:
             f"The label was {dataset.target.description(dataset.y)}."
         )
         if dataset.logged:
-            text += f" {len(dataset.logged):,} of them were taken as sign(x) log(1 + |x|)."
+            text += f" Of the features, {len(dataset.logged):,} were taken as sign(x) log(1 + |x|)."
         encoded = "categories were one-hot encoded (each column still counting as one feature), "
         settings = self._study.settings.preparation
         fill = "1st percentile" if settings.imputation == "lowest" else "mean"
@@ -76,8 +76,11 @@ class MethodsText:
             "skewed columns were taken as log(1 + x), outliers were clipped, missing values that followed the label "
             "got an indicator, "
         ) * (settings.scaling == "robust")
-        if dataset.is_sparse and robust:
-            robust = "columns with a value over 10 were taken as log(1 + x), outliers were clipped, "
+        if dataset.is_sparse:
+            robust = (
+                robust and "columns with a value over 10 were taken as log(1 + x), outliers were clipped, "
+            )
+            fill = "value 0" if settings.imputation == "lowest" else fill
         return text + (
             f" With statistics from training rows only, {encoded * bool(dataset.categories)}{robust}inputs were "
             f"standardised and any missing values were filled with the {fill}."

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from fsdash.data.screen import SHORTLIST
 from fsdash.evaluation.batches import BatchCheck
 from fsdash.evaluation.comparison import Comparison
 from fsdash.ingest.names import distinct
@@ -73,6 +74,8 @@ def comparison_caption(study: Study, comparison: Comparison) -> str:
     )
     if "nested" in comparison.arms:
         caption += " In the whole procedure each fold also chooses its own k, without its test rows."
+    if study.dataset.is_sparse and study.settings.model == "trees":
+        caption += f" Of more than {SHORTLIST:,} sparse columns, trees read only the {SHORTLIST:,} strongest."
     if study.settings.threshold is not None and study.dataset.n_classes == 2:
         caption += " These scores are of each model's own call, not of the threshold that you set."
     if study.dataset.target.is_imbalanced(study.dataset.y[study.split.train]):

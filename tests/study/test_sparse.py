@@ -125,7 +125,7 @@ def test_plain_scaling_equals_the_dense_tables(imputation):
     preparation = Preparation.fit(thin, rows, settings)
     prepared = preparation.transform(thin.X, rows)
     np.testing.assert_allclose(prepared, Preparation.fit(dense, rows, settings).transform(X, rows), atol=1e-2)
-    uncentred = sparse.vstack(list(preparation.sparse_blocks(thin.X, rows))).toarray()
+    uncentred = preparation.sparse_inputs(thin.X, rows).toarray()
     np.testing.assert_allclose(uncentred + preparation.at_zero, prepared, atol=1e-4)
 
 
