@@ -47,10 +47,7 @@ def most_correlated(
     """For each feature, the closest few that are not `barred`, with their correlation."""
     own, allowed, result = preparation.only(np.asarray(features)), ~np.isin(preparation.source, barred), []
     rows = _some_rows(dataset, rows)
-    if dataset.is_sparse:
-        X = preparation.sparse_inputs(dataset.X, rows)
-    else:
-        X = preparation.transform(dataset.X, rows)
+    X = (preparation.sparse_inputs if dataset.is_sparse else preparation.transform)(dataset.X, rows)
     squares = np.maximum((X * X).sum(axis=0, dtype=float) - X.sum(axis=0, dtype=float) ** 2 / len(rows), 0)
     correlations = _unit_inputs(dataset, own, rows).T @ X
     correlations /= np.where(squares > 1e-5 * len(rows), np.sqrt(squares), np.inf)
