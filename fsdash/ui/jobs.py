@@ -1,6 +1,7 @@
 """Starting jobs from a page, and following them."""
 
 from collections.abc import Callable, Sequence
+from itertools import count
 from typing import Any
 
 import streamlit as st
@@ -13,6 +14,7 @@ from fsdash.study.study import Study
 from fsdash.ui import session, text
 from fsdash.ui.forms import saving
 
+States = list[tuple[int, bool, int]]  # each job's id, whether it is active, and its task
 NEXT_KEY = "N"  # presses a page's main button
 _POLL_SECONDS = 0.5
 # Each poll costs the browser about 70 ms, on a core that training needs. So a long training run is polled
@@ -93,22 +95,28 @@ def _redrawn(draw: Callable[[], None], often: bool) -> None:
             draw()
 
 
-def panel(study: Study) -> None:
-    """Progress and Stop for the study's jobs. Redraws the whole page whenever one of their steps ends."""
+def states(study: Study | None) -> States:
+    jobs = session.queue().jobs_of(study.folder)[-20:] if study else []
+    return [(job.id, job.active, job.task) for job in jobs]
 
-    def marks() -> list[tuple[int, bool, int]]:
-        return [(job.id, job.active, job.task) for job in session.queue().jobs_of(study.folder)[-20:]]
 
-    drawn, slow = marks(), _is_far_from_done(study)
-    st.session_state[_SLOW] = slow
+def panel(study: Study, drawn: States) -> None:
+    """Progress and Stop for the study's jobs. Redraws the whole page whenever one of their steps ends.
+
+    `drawn` is from before this run read any result, since a step may end while the page is being drawn.
+    """
+    slow = st.session_state[_SLOW] = _is_far_from_done(study)
+    calls = count()
 
     def frame() -> None:
-        if marks() != drawn or _is_far_from_done(study) != slow:
+        # The first call is part of the run, and the widgets after it would lose their state if it ended here.
+        if next(calls) and (states(study) != drawn or _is_far_from_done(study) != slow):
             st.rerun()
         for job in active(study):
             _job_box(job, study)
 
-    st.fragment(frame, run_every=_interval() if any(mark[1] for mark in drawn) else None)()
+    polls = any(is_active for _, is_active, _ in drawn) or states(study) != drawn
+    st.fragment(frame, run_every=_interval() if polls else None)()
 
 
 def _interval() -> float:

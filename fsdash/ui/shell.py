@@ -46,12 +46,13 @@ def draw() -> None:
         session.open_sample(sample)
     session.reopen()
     study = session.current()
+    job_states = jobs.states(study)
     frame.draw(chosen.title, study)
     with st.sidebar:
         _tick_steps(study)
         _summary(study)
         if study:
-            jobs.panel(study)
+            jobs.panel(study, job_states)
     session.queue().warm_up()
     # A run that ends early keeps the last one's polls, which then draw where there is no page.
     try:
