@@ -1,11 +1,14 @@
 import os
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 from hypothesis import settings
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+# Hypothesis also draws the constants of whichever of our modules are imported, which varies from run to run.
+patch("hypothesis.internal.conjecture.providers.is_local_module_file", lambda path: False).start()
 
 
 @pytest.fixture(autouse=True)

@@ -126,6 +126,12 @@ def test_a_number_that_reads_two_ways_is_reported_and_can_be_overruled(save):
     assert load_dataset(path, decimal=".").X[0, 0] == 1100
 
 
+def test_quoted_separators_beside_decimal_commas(random, save):
+    frame = pd.DataFrame({"class": ["a;b", "c"] * 30, "genes": ["P1;P2", "P3;P4", "P5;P6"] * 20})
+    data = load_dataset(save(text(frame.assign(x=random.normal(size=60)), sep=";", decimal=",")))
+    assert (data.class_names, data.feature_names) == (["a;b", "c"], ["genes", "x"])
+
+
 @pytest.mark.parametrize("label", [["a", "b"], [0, 1]])
 @pytest.mark.parametrize("separator", [",", " ", "\t"])
 def test_no_header_loses_no_row(label, separator, random, save):

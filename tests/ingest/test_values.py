@@ -123,6 +123,7 @@ def test_codes_for_a_missing_value(random, save, real, codes):
         [-1, 0, 1] * 20,
         [-1, 0.5, 1] * 20,
         [-2, -1, 0, 1, 2, 3, 5, 8] * 8,  # months in arrears
+        [-9, -8, -6, -5, -4, 0, 1, 2, 3, 4, 6, 8] * 5,  # a signed scale with a gap
         [0, 99] * 30,
         [0, 1, 2, 9] * 15,
         [*range(0, 41000, 800), *[99999] * 5],  # a cap

@@ -99,7 +99,9 @@ def _fit(lines: list[str], separator: str) -> float:
         return 0.45 if separator == "," else 0
     cells = [cell.strip() for row in rows for cell in row[:30]]
     numbers = sum(not math.isnan(number(cell)) for cell in cells) / len(cells)
-    leftovers = sum(bool(re.search(r'[\t;|,"]', cell)) and math.isnan(number(cell)) for cell in cells)
+    # Inside a cell the separator itself was quoted, which does not count against it.
+    others = set('\t;|,"') - {separator}
+    leftovers = sum(not others.isdisjoint(cell) and math.isnan(number(cell)) for cell in cells)
     # Spaces also occur inside cells, so they have to do better than the others.
     handicap = 0 if separator != _SPACES else 0.02 if numbers else 0.15 if width > 3 else 0.4
     return count / len(rows) + 0.02 * numbers - 0.08 * leftovers / len(cells) - handicap

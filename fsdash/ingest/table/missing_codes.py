@@ -99,7 +99,9 @@ def _lie_apart(codes: np.ndarray, cells: int, rest: np.ndarray) -> bool:
         return False
     needed = (_APART if cells > 1 else _APART_IF_ONCE if size >= 99 else np.inf) * span
     if codes[-1] < 0 <= rest[0] and (cells > 2 or size >= 999):  # a quantity that is otherwise never negative
-        needed = min(needed, _APART_BELOW_ZERO * np.diff(rest[:4]).max(), 10 * size)
+        # The more different values lie below the gap, the more they look like the other half of a signed scale.
+        steps = max(_APART_BELOW_ZERO, 1.5 * len(codes))
+        needed = min(needed, steps * np.diff(rest[:4]).max(), 10 * size)
     elif codes[-1] <= -99 and cells > 2:
         needed = _APART_IF_NEGATIVE * span
     return bool(distance > needed)
