@@ -176,9 +176,12 @@ def _require_suitable_rule(study: "Study", rule: str | None) -> None:
 
 def _require_suitable_data(study: "Study", chosen: dict[str, Any]) -> None:
     """A flag that would do nothing is refused."""
+    from fsdash.papers.recipes import recipe_problem
     from fsdash.wording import suggestion
 
     dataset = study.dataset
+    if study.settings.recipe and (problem := recipe_problem(dataset)):
+        raise InputError(problem)
     if {"positive", "threshold"} & set(chosen) and dataset.n_classes != 2:
         raise InputError(
             f"--positive and --threshold are for two classes, and the label is {dataset.target.description(dataset.y)}."

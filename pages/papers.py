@@ -5,7 +5,7 @@ from fsdash.charts.comparison import confusion_chart
 from fsdash.charts.cutoff import score_chart
 from fsdash.charts.embedding import colouring, embedding_chart
 from fsdash.charts.training import search_chart
-from fsdash.papers.recipes import RECIPES
+from fsdash.papers.recipes import RECIPES, recipe_problem
 from fsdash.study import plans, steps
 from fsdash.ui import jobs, page, text
 from fsdash.ui.chart import chart
@@ -14,8 +14,8 @@ actions = page.header(
     "Papers", "Run a published experiment, as printed, on your data. Your own settings stay as they are."
 )
 study = page.require_data()
-if not study.dataset.class_names:
-    text.notice("Both papers tell classes apart, so their experiments do not apply to this kind of label.")
+if problem := recipe_problem(study.dataset):
+    text.notice(problem)
     raise page.Finished
 chosen = st.segmented_control(
     "Paper",

@@ -1,6 +1,7 @@
 import streamlit as st
 
 from fsdash.charts.training import training_chart
+from fsdash.data.screen import SHORTLIST
 from fsdash.gpu_advice import gpu_advice
 from fsdash.jobs.tickets import Job
 from fsdash.study import plans, steps
@@ -88,6 +89,11 @@ rows = (
     else f"{len(split.train):,} rows train, {len(split.validation):,} validate and {len(split.test):,} test."
 )
 text.caption(f"{study.split.description} {rows}")
+if study.dataset.is_sparse and study.dataset.n_features > SHORTLIST:
+    text.caption(
+        f"The matrix is sparse, so this network reads the {SHORTLIST:,} columns that correlate most with the "
+        "label in the training rows."
+    )
 if target.is_imbalanced(study.dataset.y[split.train]) and settings.baseline.class_weights != "none":
     text.caption("The classes are imbalanced, so each counts equally in training and in these curves.")
 # In a classroom it is not the reader's machine.

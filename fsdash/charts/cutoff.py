@@ -50,7 +50,8 @@ def k_axis(count: int, log: bool | None = None) -> dict[str, Any]:
             tickformat=",d",
             **_whole(count),
         )
-    ticks = [step * 10**power for power in range(7) for step in (1, 2, 5) if step * 10**power <= count]
+    steps = (1, 2, 5) if count < 2_000 else (1,)  # more labels would not fit side by side
+    ticks = [step * 10**power for power in range(7) for step in steps if step * 10**power <= count]
     span = [-0.04, math.log10(count) + 0.04]
     return titled("Features kept (k), log scale", type="log", range=span, tickvals=ticks, tickformat=",d")
 

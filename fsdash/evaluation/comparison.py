@@ -74,7 +74,8 @@ class Comparison:
     def title(self, arm: str) -> str:
         ks = self.arms[arm].ks
         is_screened = arm == "baseline" and ks != self.arms["all"].ks
-        return ("Baseline network, {} screened features" if is_screened else ARMS[arm]).format(spread(ks))
+        title = ("Baseline network, {} screened features" if is_screened else ARMS[arm]).format(spread(ks))
+        return title.removesuffix("s") if arm == "pca" and set(ks) == {1} else title
 
     def fits(self, dataset: Dataset) -> bool:
         target = dataset.target

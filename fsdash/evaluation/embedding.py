@@ -15,7 +15,7 @@ from fsdash.evaluation.projection import principal_components
 from fsdash.progress import Progress
 from fsdash.selection.selection import Selection
 from fsdash.validation import are_indices, are_numbers
-from fsdash.wording import spread
+from fsdash.wording import counted, spread
 
 ALGORITHMS = {"pca": "PCA", "tsne": "t-SNE", "umap": "UMAP"}
 VIEWS = {"top": "Top k", "next": "Next k", "last": "Last k", "all": "All features", "pca": "PCA-k"}
@@ -79,7 +79,7 @@ def _view(
         return f"{VIEWS[view]}: no feature is kept", np.empty((len(rows), 0))
     if view == "pca":
         X = principal_components(pipeline, selection.k)(rows)
-        return f"PCA, {X.shape[1]} components", X
+        return f"PCA, {counted(X.shape[1], 'component')}", X
     k, following = selection.k, selection.following
     shared = len(np.intersect1d(selection.features, selection.bottom))
     title, features = {

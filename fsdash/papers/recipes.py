@@ -55,6 +55,14 @@ class Recipe:
     run: Callable[[Experiment, Comparison, Progress], RecipeResult]
 
 
+def recipe_problem(dataset: Dataset) -> str | None:
+    if not dataset.class_names:
+        return "The papers' experiments are for a label of classes, so they do not apply to this one."
+    if dataset.is_sparse:
+        return "The papers' experiments need a dense matrix, and this one is too large for that."
+    return None
+
+
 def _roy(experiment: Experiment, comparison: Comparison, progress: Progress) -> RecipeResult:
     main, config, k, quiet = experiment.main, experiment.config, comparison.k, progress.quiet()
     selection = main.evidence(quiet).cut(k)

@@ -84,7 +84,10 @@ def dataset_text(dataset: Dataset) -> str:
         *[f"Classes: {_listed(classes)}"] * bool(classes),
         *filter(None, [grouping_text(dataset), dataset.clip and f"Clip: {dataset.clip}"]),
     ]
-    if excluded := [f"{column}: {reason}" for column, reason in dataset.excluded.items()]:
+    by_reason: dict[str, list[str]] = {}
+    for column, reason in dataset.excluded.items():
+        by_reason.setdefault(reason, []).append(column)
+    if excluded := [f"{_listed(columns)}: {reason}" for reason, columns in by_reason.items()]:
         lines.append("Set aside:\n  " + _listed(excluded, "\n  "))
     return printable("\n".join([*lines, *dataset.notes]))
 

@@ -25,7 +25,7 @@ from fsdash.evaluation.sweep import Reference, reference, sweep
 from fsdash.methods.ranking import Ranking
 from fsdash.methods.table import METHODS
 from fsdash.network import baseline
-from fsdash.papers.recipes import RECIPES, RecipeResult
+from fsdash.papers.recipes import RECIPES, RecipeResult, recipe_problem
 from fsdash.progress import Progress
 from fsdash.selection.curve import Curve
 from fsdash.selection.decoys import Decoys
@@ -143,10 +143,8 @@ def _embedding(view: str) -> Step[Embedding]:
 def _recipe(study: Snapshot, progress: Progress) -> RecipeResult:
     if study.settings.recipe is None:
         raise InputError(f"Choose a recipe first: {' or '.join(RECIPES)}.")
-    if not study.dataset.class_names:
-        raise InputError("The papers' experiments are for a label of classes. Choose one, or run no recipe.")
-    if study.dataset.is_sparse:
-        raise InputError("The papers' experiments need a dense matrix, and this one is too large for that.")
+    if problem := recipe_problem(study.dataset):
+        raise InputError(problem)
     printed = study.as_printed()
     printed.run(BASELINE, progress.part(0, 0.35))
     comparison = printed.run(COMPARISON, progress.part(0.35, 0.5))

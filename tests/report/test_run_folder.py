@@ -66,6 +66,11 @@ def test_a_refused_run_saves_nothing(run):
         assert not Path("new").exists()
 
 
+def test_a_recipe_that_does_not_apply_is_refused_before_any_training(capsys):
+    assert main(["run", "sample:diabetes", "--recipe", "roy"]) == 2
+    assert "label of classes" in (told := capsys.readouterr().err) and "Train" not in told
+
+
 def test_a_rerun_keeps_the_studys_choices_and_flags_overrule_them(run):
     before, again = Study.open("out").record, run()
     assert Study.open("out").record == before

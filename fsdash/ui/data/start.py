@@ -19,8 +19,8 @@ from fsdash.ui.hosting import ASSETS, hosting
 from fsdash.ui.uploads import start_with_uploads, stored, typed_path, uploader
 
 _FORMATS = (
-    "CSV and other text, Excel, Parquet, Feather, NumPy, MATLAB, HDF5, h5ad, ARFF, LIBSVM, Matrix Market, "
-    "Orange or GEO, also zipped; or an exported study."
+    "CSV and other text, Excel, SPSS, Stata, SAS, R, Parquet, NumPy, MATLAB, HDF5, h5ad, ARFF, LIBSVM "
+    "and more, also zipped; or an exported study."
 )
 _RECENT_AT_FIRST = 6
 _STEPS = (
