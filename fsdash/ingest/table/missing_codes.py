@@ -97,6 +97,9 @@ def _lie_apart(codes: np.ndarray, cells: int, rest: np.ndarray) -> bool:
     # A few levels may be prices, or have been scaled to lie between -1 and 1.
     if len(rest) < _FEW_VALUES and ((size < 100 and (rest % 1).any()) or (size < 10 and rest[0] > 1)):
         return False
+    # Among prices that end in 9, a 999 is one more of them.
+    if codes[0] > 0 and np.mean([spell(value).endswith("9") for value in rest[-20:].tolist()]) > 0.75:
+        return False
     needed = (_APART if cells > 1 else _APART_IF_ONCE if size >= 99 else np.inf) * span
     if codes[-1] < 0 <= rest[0] and (cells > 2 or size >= 999):  # a quantity that is otherwise never negative
         # The more different values lie below the gap, the more they look like the other half of a signed scale.
