@@ -3,6 +3,7 @@
 Useless columns are real ones, with their correlations, and the labels are generated. Needs boruta and knockpy.
 """
 
+import os
 import sys
 import time
 import warnings
@@ -119,6 +120,7 @@ KINDS = {
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
+    os.environ["LOKY_MAX_CPU_COUNT"] = "1"  # a pool's CPU seconds would go uncounted
     tables, peer_tables = map(int, sys.argv[1:] or (50, 3))
     table("Tables", "Rule", "Count", "False share", "Power", "CPU seconds")
     for title, make in KINDS.items():
