@@ -10,6 +10,7 @@ from scipy import sparse, special
 RESAMPLES = 1_000
 Z = 1.96
 _MOST_GROUPS = 2_000  # more are bundled at random, which leaves the variance as it is
+_A_POINT = 0.01
 
 
 class Interval(NamedTuple):
@@ -129,9 +130,12 @@ class Scorer(Resampler, ABC):
         return float(np.nanstd(scores[1:]))
 
     def margin(self, measure: str, best: np.ndarray, other: np.ndarray) -> float:
-        """The best score's standard error, less what it shares with the other: a hard group is hard for both."""
+        """The best score's standard error, less what it shares with the other: a hard group is hard for both.
+
+        That leaves at least a point, since retraining alone moves a flat curve enough to put its best k anywhere.
+        """
         whole, paired = self.error(measure, best), self.error(measure, np.append(best[0], (best - other)[1:]))
-        return min(whole, max(paired, whole * (self.n_groups / len(self._distinct)) ** 0.5))
+        return min(whole, max(paired, _A_POINT, whole * (self.n_groups / len(self._distinct)) ** 0.5))
 
     def interval(self, measure: str, scores: np.ndarray) -> Interval | None:
         return self.resampled_interval(scores, self.measures[measure].least, self.measures[measure].most)

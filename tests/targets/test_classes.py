@@ -65,6 +65,17 @@ def test_a_group_that_is_hard_at_every_k_does_not_excuse_a_worse_k():
     assert grouped.margin("accuracy", best, worse) < best[0] - worse[0] < grouped.error("accuracy", best)
 
 
+def test_half_a_point_between_two_ks_does_not_decide_where_groups_differ_by_more():
+    rows = np.arange(9_000)
+    y, group = rows % 2, rows // 3_000
+    best = np.where((group == 0) & (rows % 3 == 0), 1 - y, y)
+    worse = np.where(rows % 201 == 1, 1 - y, best)
+    for groups, are_equal in ((group.astype(str), True), (None, False)):
+        judge = scorer(y, groups=groups)
+        first, second = judge.score("accuracy", ONE_HOT[best]), judge.score("accuracy", ONE_HOT[worse])
+        assert (first[0] - second[0] < judge.margin("accuracy", first, second)) == are_equal
+
+
 def test_a_perfect_score_on_few_rows_is_not_certain():
     y = np.arange(14) % 2
     assert scorer(y).interval("accuracy", scorer(y).score("accuracy", ONE_HOT[y])) == pytest.approx(
