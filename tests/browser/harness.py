@@ -98,7 +98,8 @@ def chromium():
     path = os.environ.get("FSDASH_CHROMIUM") or next(filter(None, found), None)
     expect.set_options(timeout=PATIENCE_MS)
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=path)
+        # Without a GPU, Chromium would otherwise emulate one to put each frame together.
+        browser = playwright.chromium.launch(executable_path=path, args=["--disable-gpu-compositing"])
         yield browser
         browser.close()
 

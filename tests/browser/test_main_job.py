@@ -1,3 +1,5 @@
+from contextlib import ExitStack
+
 import psutil
 from playwright.sync_api import expect
 
@@ -25,8 +27,12 @@ def test_from_a_sample_through_a_drag_to_compare_and_embed(page, server):
     study_on(page, server).configure(baseline={"epochs": 2500, "early_stopping": False})
     press(page, "Train the baseline")
     expect(page.locator(f"{CHARTS} .scatterlayer path.js-line").first).to_be_attached()
-    page.reload()
-    expect(page.get_by_role("button", name="Stop training")).to_be_visible()
+    with ExitStack() as paused:  # or a slow reload would outlast the training
+        for worker in psutil.Process(server.process.pid).children():
+            worker.suspend()
+            paused.callback(worker.resume)
+        page.reload()
+        expect(page.get_by_role("button", name="Stop training")).to_be_visible()
     press(page, "Choose a cutoff")
     expect(page.locator(".fs-readout")).to_contain_text("all features")
     settle(page)

@@ -31,9 +31,8 @@ QUICK = {"split": {"scheme": "holdout"}, "baseline": {"epochs": 20}, "small": {"
 
 
 @pytest.fixture
-def page(page):
+def slowed(page):
     slow_down(page, 3)
-    return page
 
 
 def patients(rows=120):
@@ -60,6 +59,7 @@ def shows(page, **values):
     settle(page)
 
 
+@pytest.mark.usefixtures("slowed")
 def test_a_label_file_gives_the_label_and_keeps_its_name(page, server, tmp_path, monkeypatch):
     monkeypatch.setenv("FSDASH_HOME", str(server.home))
     table, name = patients(), "Müller & Söhne, #1.csv"
@@ -86,6 +86,7 @@ def test_a_label_file_gives_the_label_and_keeps_its_name(page, server, tmp_path,
     assert study_on(page, server).source.options["join"] == "position"
 
 
+@pytest.mark.usefixtures("slowed")
 def test_another_sheet_gets_its_own_label_and_group_and_the_first_click_trains(page, server, tmp_path):
     clean = patients().drop(columns=["Sex", "Sample ID"]).rename(columns={"Stage": "Diagnosis"})
     with pd.ExcelWriter(tmp_path / "book.xlsx") as book:
@@ -109,6 +110,7 @@ def test_another_sheet_gets_its_own_label_and_group_and_the_first_click_trains(p
     assert study.has(steps.BASELINE)
 
 
+@pytest.mark.usefixtures("slowed")
 def test_a_refused_value_leaves_the_screen_and_a_typed_one_is_trained_with(page, server, study):
     show(page, server, study, "train")
     layers, width = page.get_by_label("Hidden layers", exact=True), page.get_by_label("Width", exact=True)
@@ -129,6 +131,7 @@ def test_a_refused_value_leaves_the_screen_and_a_typed_one_is_trained_with(page,
     settle(page)
 
 
+@pytest.mark.usefixtures("slowed")
 def test_a_typed_k_is_kept_however_the_page_is_left(page, server, study):
     for task in plans.for_cutoff(study):
         task.run(study, None)
@@ -164,6 +167,7 @@ def test_a_typed_k_is_kept_however_the_page_is_left(page, server, study):
     assert len(Study.open(study.folder).record.tested) == 1
 
 
+@pytest.mark.usefixtures("slowed")
 def test_with_the_curve_stopped_k_is_unchosen_until_it_is_set(page, server, study):
     study.configure(small={"epochs": 100_000, "early_stopping": False}).rank()
     page.goto(f"{server.url}cutoff?study={study.id}")
@@ -179,6 +183,7 @@ def test_with_the_curve_stopped_k_is_unchosen_until_it_is_set(page, server, stud
     expect(page.locator(".fs-handle")).to_have_attribute("data-saved", "2")
 
 
+@pytest.mark.usefixtures("slowed")
 def test_a_method_is_used_while_others_still_run(page, server, study):
     study.configure(baseline={"epochs": 100_000, "early_stopping": False}).variant(method="anova").sweep()
     show(page, server, study, "methods")
@@ -193,6 +198,7 @@ def test_a_method_is_used_while_others_still_run(page, server, study):
         page.wait_for_timeout(700)
 
 
+@pytest.mark.usefixtures("slowed")
 def test_the_kind_of_label_and_the_event_are_chosen(page, server, tmp_path):
     random = np.random.default_rng(0)
     table = patients().drop(columns="Stage").assign(months=random.exponential(9, 120).round(2))
