@@ -8,7 +8,7 @@ from typing import IO
 import streamlit as st
 from streamlit.runtime.scriptrunner import get_script_run_ctx
 
-from fsdash.data.samples import PREFIX
+from fsdash.data.samples import PREFIX, SAMPLES
 from fsdash.errors import FsdashError, InputError
 from fsdash.ingest.options import LoadOptions
 from fsdash.jobs.queue import JobQueue
@@ -55,8 +55,19 @@ def start_study(source: Source, name: str | None = None) -> Study:
     )
 
 
-def open_sample(name: str) -> None:
-    """From a link. Everyone gets a copy of their own, and in a classroom the link leads back to it."""
+def follow_address() -> None:
+    """Before the navigation is drawn: its links drop the address's query, and a click on one ends the run."""
+    if (sample := st.query_params.pop("sample", None)) in SAMPLES:
+        try:
+            _open_sample(sample)
+        except FsdashError as error:
+            report(error)
+    elif study_id := st.query_params.get("study"):
+        st.session_state[_STUDY_ID] = study_id
+
+
+def _open_sample(name: str) -> None:
+    """Everyone gets a copy of their own, and in a classroom the link leads back to it."""
     entries = library().recent() if hosting().classroom else []
     if own := next((entry for entry in entries if entry.record.source.path == PREFIX + name), None):
         open_study(Study.open(library().folder(own.id)))

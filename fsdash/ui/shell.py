@@ -3,7 +3,6 @@
 import streamlit as st
 
 from fsdash.charts.theme import shortened
-from fsdash.data.samples import SAMPLES
 from fsdash.errors import FsdashError
 from fsdash.study import steps
 from fsdash.study.study import Study
@@ -41,9 +40,8 @@ def draw() -> None:
         ]
         for section, icons in _PAGES.items()
     }
+    session.follow_address()
     chosen = st.navigation(pages, expanded=True)
-    if (sample := st.query_params.pop("sample", None)) in SAMPLES:
-        session.open_sample(sample)
     session.reopen()
     study = session.current()
     job_states = jobs.states(study)
