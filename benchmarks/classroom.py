@@ -11,6 +11,7 @@ from benchmarks.visitor import Visitor
 from tests.browser.harness import Server, serving
 
 PEOPLE, RERUNS = 30, 2_000
+STEPS = {"Train the baseline": "train", "Choose a cutoff": "cutoff", "Retrain and compare": "compare"}
 THINKING_SECONDS = (1, 4)  # before each click
 DISCONNECTED_SECONDS = 65  # Streamlit keeps a closed tab's session for a minute
 
@@ -20,10 +21,12 @@ async def student(server: Server, seed: int, sample: str = "digits") -> list[flo
     await asyncio.sleep(random.uniform(0, THINKING_SECONDS[1]))
     async with Visitor(server.url, f"sample={sample}") as visitor:
         await visitor.run("")
-        for button in ("Train the baseline", "Choose a cutoff", "Retrain and compare"):
+        await visitor.until()
+        for button, page in STEPS.items():
             await visitor.until(button)
             await asyncio.sleep(random.uniform(*THINKING_SECONDS))
             await visitor.run(press=button)
+            await visitor.run(page)  # in a browser, a script follows the button to its page
         await visitor.until("features reach")
         return visitor.waits
 
