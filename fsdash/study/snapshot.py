@@ -104,20 +104,24 @@ class Snapshot:
     def key_of(self, step: Step[Any], fold: str | None = None) -> str:
         return f"{step.id}-{digest(step.inputs(self), fold)}"
 
+    def version_of(self, step: Step[Any]) -> str:
+        return digest(step.versions(self))[: len(EARLIER)]
+
     def current_name(self, step: Step[Any], fold: str | None = None) -> str:
         """Of the result that this release's code gives."""
-        return f"{self.key_of(step, fold)}-{digest(step.versions(self))[: len(EARLIER)]}"
+        return f"{self.key_of(step, fold)}-{self.version_of(step)}"
 
     def name_of(self, step: Step[Any], fold: str | None = None) -> str:
         """An earlier release's result is shown until it is recomputed, and what is built on it is earlier too."""
-        current, key = self.current_name(step, fold), self.key_of(step, fold)
+        key = self.key_of(step, fold)
+        current = f"{key}-{self.version_of(step)}"
         if stored := self.store.names_under(key):
             return current if current in stored else min(stored)
         on_earlier = fold is None and any(map(self.is_earlier, step.parents(self)))
         return f"{key}-{EARLIER}" if on_earlier else current
 
     def is_earlier(self, step: Step[Any]) -> bool:
-        return self.name_of(step) != self.current_name(step)
+        return not self.name_of(step).endswith(self.version_of(step))
 
     def has(self, step: Step[Any]) -> bool:
         return (step is LOAD or self.is_loaded) and self.store.result_path(self.name_of(step)).exists()

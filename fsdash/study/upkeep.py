@@ -25,10 +25,16 @@ def trim(study: Snapshot) -> None:
 
 def earlier_steps(study: Snapshot) -> list[steps.Step[object]]:
     """Of the results under the present settings, those that this release would compute differently."""
+    names = study.store.names()
+
+    def has_other_version(step: steps.Step[object]) -> bool:
+        """Every page asks, and this is far quicker than working out the step's key."""
+        stored = [name for name in names if name.startswith(f"{step.id}-")]
+        return bool(stored) and {name.rpartition("-")[2] for name in stored} != {study.version_of(step)}
+
+    suspects = filter(has_other_version, steps.STEPS.values())
     return [
-        step
-        for step in steps.STEPS.values()
-        if step is not steps.LOAD and study.has(step) and study.is_earlier(step)
+        step for step in suspects if step is not steps.LOAD and study.has(step) and study.is_earlier(step)
     ]
 
 
