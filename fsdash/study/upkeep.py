@@ -25,7 +25,7 @@ def trim(study: Snapshot) -> None:
 
 def earlier_steps(study: Snapshot) -> list[steps.Step[object]]:
     """Of the results under the present settings, those that this release would compute differently."""
-    names = study.store.names()
+    names = study.store.names() if study.is_loaded else []
 
     def has_other_version(step: steps.Step[object]) -> bool:
         """Every page asks, and this is far quicker than working out the step's key."""

@@ -11,6 +11,7 @@ import pytest
 from fsdash import Study
 from fsdash.data.preparation import Preparation
 from fsdash.errors import Cancelled, InputError, StorageError
+from fsdash.ingest.options import LoadOptions
 from fsdash.methods.table import METHODS
 from fsdash.network.settings import NetworkSettings
 from fsdash.progress import Progress
@@ -18,6 +19,7 @@ from fsdash.report.tables import repeated_testing_warning
 from fsdash.settings import setting
 from fsdash.study import steps, upkeep
 from fsdash.study.library import Library
+from fsdash.study.source import Source
 from tests.generated import QUICK, planted
 
 FORBID_WORK = Progress(stopped=lambda: True)
@@ -241,3 +243,10 @@ study = Study.create({str(file)!r}, {str(tmp_path / "study")!r})
 print(study.configure(k=2, split={{"scheme": "holdout"}}).compare().k)
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "2\n"
+
+
+def test_a_study_that_is_being_read_again_has_no_earlier_steps():
+    study = Study.create("sample:breast_cancer").configure(method="anova", k=3, model="linear")
+    study.compare()
+    study.change_source(Source.of("sample:digits", LoadOptions()))
+    assert not study.is_loaded and upkeep.earlier_steps(study) == []
