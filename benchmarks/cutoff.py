@@ -1,4 +1,4 @@
-"""What the automatic k keeps: `python -m benchmarks.cutoff [SEEDS]`. No default was chosen on these tables."""
+"""What the automatic k keeps: `python -m benchmarks.cutoff [SEEDS]`. No default was chosen on the generated ones."""
 
 import sys
 import tempfile
